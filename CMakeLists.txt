@@ -16,8 +16,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-  # The installed tree has the build tree's layout, so bench finds its parts the same way in both.
-  set(CMAKE_INSTALL_LIBDIR lib)
+  if(NOT DEFINED CMAKE_INSTALL_LIBDIR)
+    set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
+  endif()
 endif()
 
 set(CMAKE_C_STANDARD 11)
@@ -29,13 +30,15 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(GEMMSCOPE_HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.1)
+pkg_check_modules(GEMMSCOPE_HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.5)
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE)
 # Fused or reordered arithmetic at the compiler's whim would make bits depend on the code path.
+# Link-time optimisation would keep the static library's own names from being hidden.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
   -fno-fast-math -ffp-contract=off -fno-math-errno
+  -fno-lto
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. $<$<BOOL:${GEMMSCOPE_WERROR}>:-Werror>)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_options(-O2)

@@ -1,20 +1,22 @@
 # A relocatable tree, and a Debian package of it.
 include(CMakePackageConfigHelpers)
-set(package_dir lib/cmake/gemmscope)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gemmscope)
 
 install(TARGETS gemmscope gemmscope_static gemmscope_blas EXPORT gemmscope)
 install(FILES gemm/include/gemmscope.h TYPE INCLUDE)
 install(EXPORT gemmscope NAMESPACE gemmscope:: FILE gemmscope-config.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(gemmscope-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/gemmscope-config-version.cmake DESTINATION ${package_dir})
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(RELATIVE_PATH lib_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_PREFIX})
 configure_file(gemm/gemmscope.pc.in gemmscope.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/gemmscope.pc DESTINATION lib/pkgconfig)
+install(FILES ${PROJECT_BINARY_DIR}/gemmscope.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(GEMMSCOPE_BUILD_BENCH)
   install(TARGETS bench)
-  install(TARGETS bench-worker gemmscope_record DESTINATION lib/gemmscope)
+  install(TARGETS bench-worker gemmscope_record DESTINATION ${CMAKE_INSTALL_LIBDIR}/gemmscope)
   # The man page holds --help's text, so the two cannot differ.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS bench/cli/help.txt)
   file(READ bench/cli/help.txt help)

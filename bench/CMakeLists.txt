@@ -15,7 +15,7 @@ add_executable(bench-worker worker/library.c worker/main.c worker/placement.c)
 target_link_libraries(bench-worker PRIVATE bench_base ${CMAKE_DL_LIBS})
 
 add_library(gemmscope_record MODULE record/forward.c record/recorder.c)
-target_link_libraries(gemmscope_record PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(gemmscope_record PRIVATE gemmscope_host)
 
 set_target_properties(bench-worker gemmscope_record PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gemmscope
@@ -35,9 +35,10 @@ add_library(bench_parts STATIC
   support/files.c ${CMAKE_CURRENT_BINARY_DIR}/embedded.c
   timing/contest.c timing/machine.c timing/peers.c timing/process.c timing/statistics.c)
 add_dependencies(bench_parts bench_embedded)
-target_link_libraries(bench_parts PUBLIC bench_base gemmscope PkgConfig::JANSSON ${CSV_LIBRARY} Threads::Threads)
+target_link_libraries(bench_parts PUBLIC bench_base gemmscope gemmscope_files ${CMAKE_DL_LIBS} PkgConfig::JANSSON ${CSV_LIBRARY} Threads::Threads)
 
 add_executable(bench main.c)
 target_link_libraries(bench PRIVATE bench_parts)
 add_dependencies(bench bench-worker gemmscope_blas gemmscope_record)
-set_target_properties(bench PROPERTIES INSTALL_RPATH $ORIGIN/../lib BUILD_RPATH_USE_ORIGIN ON)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(bench PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib} BUILD_RPATH_USE_ORIGIN ON)

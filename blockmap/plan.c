@@ -29,6 +29,10 @@ int plan_useful_threads(const struct strategy *strategy) {
   return threads > MOST_THREADS ? MOST_THREADS : (int)threads;
 }
 
+bool plan_is_worth_waking(const struct strategy *strategy) {
+  return strategy->cycles >= cycles_worth_waking;
+}
+
 static int64_t whole_tiles(int64_t size, int64_t tile) { return larger(size / tile, 1) * tile; }
 
 // An odd number of cache lines spreads consecutive tiles over all cache sets, and the last one is
@@ -98,7 +102,6 @@ void plan_make(const struct problem *problem, const struct geometry *geometry,
   if (plan->map.blocks > BLOCKMAP_MAX_BLOCKS) plan->threads = 1;
   plan->direct = plan->map.blocks == 1 && !s->pack_lhs && !s->pack_rhs && !s->staged &&
                  problem->depth <= s->slab_depth && problem->rows <= plan->panel_rows;
-  plan->worth_waking = s->cycles >= cycles_worth_waking;
   const double elements = (double)(problem->rows + problem->depth) * (double)problem->cols;
   plan->prefetches = elements * (double)geometry->element_bytes > 0.5 * SMALLEST_L2_BYTES;
 }

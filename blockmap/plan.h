@@ -17,7 +17,6 @@ struct resources {
 struct plan {
   struct strategy strategy;
   int threads;
-  bool worth_waking;   // long enough for a sleeping worker to arrive in time
   bool direct;         // one call of the kernel, in place, is all that it takes
   bool prefetches;     // the operands are too large to be in L1 or L2 already
   int64_t panel_rows;  // rows of the lhs packed, and multiplied, at a time
@@ -30,6 +29,9 @@ struct plan {
 
 // How many threads the work can keep busy, however many there are.
 int plan_useful_threads(const struct strategy *strategy);
+
+// Whether it is long enough for a sleeping worker to arrive in time.
+bool plan_is_worth_waking(const struct strategy *strategy);
 
 // Completes a plan whose strategy is set. `problem` is already transposed if the strategy says so.
 void plan_make(const struct problem *problem, const struct geometry *geometry,

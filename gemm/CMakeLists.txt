@@ -4,23 +4,28 @@ target_compile_definitions(gemmscope_driver PRIVATE GEMMSCOPE_VERSION="${PROJECT
 # Fields stored one by one and then loaded in pairs would stall, which a tiny call notices.
 target_compile_options(gemmscope_driver PRIVATE -fno-tree-slp-vectorize)
 
-foreach(part driver kernels kernels_f32 kernels_f64 blockmap pool trace)
+foreach(part driver kernels kernels_f32 kernels_f64 blockmap host pool files trace)
   list(APPEND objects $<TARGET_OBJECTS:gemmscope_${part}>)
 endforeach()
 
 add_library(gemmscope SHARED ${objects})
-add_library(gemmscope_static STATIC ${objects})
-add_library(gemmscope_blas SHARED blas.c ${objects})
-set_target_properties(gemmscope_static PROPERTIES OUTPUT_NAME gemmscope)
+add_library(gemmscope_blas SHARED blas.c blas_error.c ${objects})
 
-foreach(library gemmscope gemmscope_static gemmscope_blas)
+# The archive has one object, in which only the API is global: a program may use any other name.
+add_library(gemmscope_parts STATIC EXCLUDE_FROM_ALL ${objects})
+add_custom_command(OUTPUT gemmscope.o DEPENDS gemmscope_parts VERBATIM
+  COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:gemmscope_parts> -o gemmscope.o
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden gemmscope.o)
+add_library(gemmscope_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/gemmscope.o)
+set_target_properties(gemmscope_static PROPERTIES OUTPUT_NAME gemmscope LINKER_LANGUAGE C)
+
+foreach(library gemmscope gemmscope_static gemmscope_blas gemmscope_parts)
   add_library(gemmscope::${library} ALIAS ${library})
-  target_link_libraries(${library} PRIVATE m
+  target_link_libraries(${library} PRIVATE m ${CMAKE_DL_LIBS}
     "$<BUILD_INTERFACE:PkgConfig::GEMMSCOPE_HWLOC;Threads::Threads>" "$<INSTALL_INTERFACE:hwloc;pthread>")
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
-target_link_libraries(gemmscope_blas PRIVATE ${CMAKE_DL_LIBS})
 
 foreach(library gemmscope gemmscope_blas)
   set_target_properties(${library} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

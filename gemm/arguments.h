@@ -3,6 +3,7 @@
 #define GEMM_ARGUMENTS_H
 
 #include "gemmscope.h"
+#include "pool/host.h"
 
 struct arguments {
   int element_bytes;
@@ -16,6 +17,7 @@ struct arguments {
   double beta;
   void *c;
   int64_t ldc;
+  struct call_origin origin;
 };
 
 // Checks the arguments in the order that BLAS does, then computes the product.

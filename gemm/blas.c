@@ -1,53 +1,18 @@
-// The BLAS and CBLAS entry points, and their way of reporting a bad argument.
-#include <dlfcn.h>
-#include <link.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <string.h>
+// The BLAS and CBLAS entry points, under every spelling.
+#include "call/spellings.h"
+#include "gemm/blas_error.h"
+#include "pool/loader.h"
 
-#include "gemm/arguments.h"
+#define INLINE static inline __attribute__((always_inline))
 
-// Weak references make the linker export a program's own handlers, so that they can be found.
-extern void xerbla_(const char *routine, const int *position, size_t length) __attribute__((weak));
-extern void cblas_xerbla(int position, const char *routine, const char *format, ...)
-    __attribute__((weak));
-
-// A BLAS library's own handler may exit the process, so only the main program's is called.
-static bool is_in_main_program(void (*function)(void)) {
-  void *address;
-  memcpy(&address, &function, sizeof address);
-  Dl_info info;
-  struct link_map *owner = NULL;
-  return address && dladdr1(address, &info, (void **)&owner, RTLD_DL_LINKMAP) && !owner->l_name[0];
-}
-
-static void print_error(const char *routine, int position, gemmscope_status status) {
-  fprintf(stderr, "gemmscope: %s: parameter %d had an illegal value: %s\n", routine, position,
-          gemmscope_status_message(status));
-}
-
-// Netlib's handler expects a row-major call's positions as those of the transposed call.
-static int cblas_position(int layout, gemmscope_status status) {
-  if (layout != GEMMSCOPE_ROW_MAJOR) return (int)status;
-  switch (status) {
-    case GEMMSCOPE_BAD_M:
-      return GEMMSCOPE_BAD_N;
-    case GEMMSCOPE_BAD_N:
-      return GEMMSCOPE_BAD_M;
-    case GEMMSCOPE_BAD_LDA:
-      return GEMMSCOPE_BAD_LDB;
-    case GEMMSCOPE_BAD_LDB:
-      return GEMMSCOPE_BAD_LDA;
-    default:
-      return (int)status;
-  }
-}
+struct routine {
+  const char *cblas, *fortran;
+};
 
 // OpenBLAS and Accelerate have a fourth flag, CblasConjNoTrans, which for reals changes nothing.
-static int from_cblas(int trans) { return trans == 114 ? GEMMSCOPE_NO_TRANS : trans; }
+INLINE int from_cblas(int trans) { return trans == 114 ? GEMMSCOPE_NO_TRANS : trans; }
 
-static int from_fortran(const char *letter) {
+INLINE int from_fortran(const char *letter) {
   switch (*letter | ('a' - 'A')) {
     case 'n':
     case 'r':
@@ -60,43 +25,93 @@ static int from_fortran(const char *letter) {
   }
 }
 
-static void report_cblas(const char *routine, int layout, gemmscope_status status) {
-  if (is_in_main_program((void (*)(void))cblas_xerbla)) {
-    cblas_xerbla(cblas_position(layout, status), routine, "");
-  } else {
-    print_error(routine, (int)status, status);
-  }
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types and names
+#define DEFINE_NAME(function, ...) HOST_DEFINE_NAME(function, "gemmscope_recorder", __VA_ARGS__)
 
-static void report_fortran(const char *routine, gemmscope_status status) {
-  const int position = (int)status - 1;  // there is no layout argument
-  if (is_in_main_program((void (*)(void))xerbla_)) {
-    xerbla_(routine, &position, strlen(routine));
-  } else {
-    print_error(routine, position, status);
+#define CBLAS_GEMM(function, real, routine)                                                     \
+  GEMMSCOPE_API void function(int layout, int trans_a, int trans_b, int64_t m, int64_t n,       \
+                              int64_t k, real alpha, const real *a, int64_t lda, const real *b, \
+                              int64_t ldb, real beta, real *c, int64_t ldc) {                   \
+    struct arguments args = {sizeof *c,                                                         \
+                             layout,                                                            \
+                             from_cblas(trans_a),                                               \
+                             from_cblas(trans_b),                                               \
+                             m,                                                                 \
+                             n,                                                                 \
+                             k,                                                                 \
+                             alpha,                                                             \
+                             a,                                                                 \
+                             lda,                                                               \
+                             b,                                                                 \
+                             ldb,                                                               \
+                             beta,                                                              \
+                             c,                                                                 \
+                             ldc,                                                               \
+                             {__builtin_return_address(0), &function##_name}};                  \
+    call_cblas(&args, &routine);                                                                \
   }
-}
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `real` is a type
-#define DEFINE_GEMM(real, cblas_name, fortran_name, FORTRAN_ROUTINE)                               \
-  GEMMSCOPE_API void cblas_name(int layout, int trans_a, int trans_b, int m, int n, int k,         \
-                                real alpha, const real *a, int lda, const real *b, int ldb,        \
-                                real beta, real *c, int ldc) {                                     \
-    const gemmscope_status status =                                                                \
-        gemm_call(&(struct arguments){sizeof *c, layout, from_cblas(trans_a), from_cblas(trans_b), \
-                                      m, n, k, alpha, a, lda, b, ldb, beta, c, ldc});              \
-    if (status != GEMMSCOPE_OK) report_cblas(#cblas_name, layout, status);                         \
-  }                                                                                                \
-  GEMMSCOPE_API void fortran_name(const char *trans_a, const char *trans_b, const int *m,          \
-                                  const int *n, const int *k, const real *alpha, const real *a,    \
-                                  const int *lda, const real *b, const int *ldb, const real *beta, \
-                                  real *c, const int *ldc) {                                       \
-    const gemmscope_status status = gemm_call(&(struct arguments){                                 \
-        sizeof *c, GEMMSCOPE_COL_MAJOR, from_fortran(trans_a), from_fortran(trans_b), *m, *n, *k,  \
-        *alpha, a, *lda, b, *ldb, *beta, c, *ldc});                                                \
-    if (status != GEMMSCOPE_OK) report_fortran(FORTRAN_ROUTINE, status);                           \
+#define FORTRAN_GEMM(linkage, function, name, real, routine)                                    \
+  linkage void function(const char *trans_a, const char *trans_b, const void *m, const void *n, \
+                        const void *k, const real *alpha, const real *a, const void *lda,       \
+                        const real *b, const void *ldb, const real *beta, real *c,              \
+                        const void *ldc) {                                                      \
+    const struct call_origin origin = {__builtin_return_address(0), &name};                     \
+    const bool wide = host_is_wide(origin);                                                     \
+    const struct arguments args = {sizeof *c,                                                   \
+                                   GEMMSCOPE_COL_MAJOR,                                         \
+                                   from_fortran(trans_a),                                       \
+                                   from_fortran(trans_b),                                       \
+                                   integer_by_reference(m, wide),                               \
+                                   integer_by_reference(n, wide),                               \
+                                   integer_by_reference(k, wide),                               \
+                                   *alpha,                                                      \
+                                   a,                                                           \
+                                   integer_by_reference(lda, wide),                             \
+                                   b,                                                           \
+                                   integer_by_reference(ldb, wide),                             \
+                                   *beta,                                                       \
+                                   c,                                                           \
+                                   integer_by_reference(ldc, wide),                             \
+                                   origin};                                                     \
+    const gemmscope_status status = gemm_call(&args);                                           \
+    if (status != GEMMSCOPE_OK) blas_report_fortran(&args, status, routine.fortran);            \
   }
+
+#define SPELLED_GEMM(prefix, suffix, fortran_suffix, wide, letter, real)                        \
+  DEFINE_NAME(prefix##cblas_##letter##gemm##suffix, prefix, suffix, fortran_suffix, wide, NULL) \
+  DEFINE_NAME(prefix##letter##gemm##fortran_suffix, prefix, suffix, fortran_suffix, wide, NULL) \
+  CBLAS_GEMM(prefix##cblas_##letter##gemm##suffix, real, letter##gemm_routine)                  \
+  FORTRAN_GEMM(GEMMSCOPE_API, prefix##letter##gemm##fortran_suffix,                             \
+               prefix##letter##gemm##fortran_suffix##_name, real, letter##gemm_routine)
+
+#define BARE_GEMM(bare, letter, real)                                             \
+  DEFINE_NAME(bare, , , _, false, #letter "gemm_")                                \
+  FORTRAN_GEMM(static, bare##_of_ours, bare##_name, real, letter##gemm_routine)   \
+  __attribute__((used)) void *choose_##bare(const void *site) {                   \
+    return host_choose_for_bare_name((struct call_origin){site, &bare##_name},    \
+                                     as_address((any_function *)bare##_of_ours)); \
+  }                                                                               \
+  BLAS_BARE_NAME(bare, choose_##bare)
+
+#define DEFINE_GEMM(letter, LETTER, real)                                                        \
+  static const struct routine letter##gemm_routine = {"cblas_" #letter "gemm", #LETTER "GEMM "}; \
+  BLAS_SPELLINGS(SPELLED_GEMM, letter, real)                                                     \
+  BARE_GEMM(letter##gemm, letter, real)                                                          \
+  BARE_GEMM(LETTER##GEMM, letter, real)
 // NOLINTEND(bugprone-macro-parentheses)
 
-DEFINE_GEMM(float, cblas_sgemm, sgemm_, "SGEMM ")
-DEFINE_GEMM(double, cblas_dgemm, dgemm_, "DGEMM ")
+INLINE void call_cblas(struct arguments *args, const struct routine *routine) {
+  const bool wide = host_is_wide(args->origin);
+  args->m = integer_by_value(args->m, wide);
+  args->n = integer_by_value(args->n, wide);
+  args->k = integer_by_value(args->k, wide);
+  args->lda = integer_by_value(args->lda, wide);
+  args->ldb = integer_by_value(args->ldb, wide);
+  args->ldc = integer_by_value(args->ldc, wide);
+  const gemmscope_status status = gemm_call(args);
+  if (status != GEMMSCOPE_OK) blas_report_cblas(args, status, routine->cblas, routine->fortran);
+}
+
+DEFINE_GEMM(s, S, float)
+DEFINE_GEMM(d, D, double)

@@ -1,12 +1,14 @@
 // The driver: threads reserve blocks, and walk each one's depth in slabs, packing and multiplying.
 #include <assert.h>
 
+#include "call/clock.h"
 #include "gemm/job.h"
 #include "pool/pool.h"
 #include "pool/workspace.h"
 
-static_assert(WORKSPACE_RESERVE_BYTES >= PLAN_MIN_WORKSPACE_BYTES + sizeof(struct recent_plans),
+static_assert((int)WORKSPACE_RESERVE_BYTES >= (int)PLAN_MIN_WORKSPACE_BYTES,
               "plans fit the reserve");
+static_assert(WORKSPACE_NOTES_BYTES >= sizeof(struct recent_plans), "recent plans fit the notes");
 static_assert((int)POOL_MAX_BLOCKS >= (int)BLOCKMAP_MAX_BLOCKS, "blocks fit the pool's counter");
 
 enum side { LHS, RHS };
@@ -147,18 +149,28 @@ static void run_blocks(struct pool_seat *seat, const void *context) {
     multiply_block(&hand, &block);
   }
   if (hand.lane) trace_lane_leave(hand.lane);
-  if (seat->shared) trace_enter(hand.lane, TRACE_IDLE);
+  if (seat->ticket) trace_enter(hand.lane, TRACE_IDLE);
 }
 
-static void note_worker_activity(const struct job *job, bool call_ended) {
-  const struct trace_lane *caller = job->recorder->lanes[0];
-  const int64_t now_ns = caller->origin_ns + trace_lane_now_ns(caller);
+static void note_worker_activity(const struct job *job, const struct pool_team *team,
+                                 bool call_ended) {
+  const int64_t at_ns = now_ns();
   for (int thread = 1; thread < job->plan->threads; thread++) {
     struct trace_lane *lane = job->recorder->lanes[thread];
-    const struct pool_activity a = pool_worker_activity(thread, now_ns);
-    *(call_ended ? &lane->at_call_end : &lane->at_call_start) =
+    const struct pool_activity a = pool_take_activity(team, thread, at_ns);
+    *(call_ended ? &lane->during_call : &lane->before_call) =
         (struct trace_activity){a.spin_ns, a.sleep_ns, a.sleeps, a.wakeups, a.asleep};
   }
+}
+
+static void trace_plan_and_team(const struct job *job, const struct pool_request *request,
+                                const struct pool_team *team) {
+  struct trace_plan description = job_describe_plan(job);
+  description.provider = pool_provider_name(description.threads > 1 ? team->provider : POOL_ALONE);
+  description.threads_wanted = team->threads < team->wanted ? team->wanted : description.threads;
+  description.threads_allowed = team->limit ? team->limit : pool_thread_limit(request);
+  note_worker_activity(job, team, false);
+  trace_planned(job->recorder, &description);
 }
 
 static enum prefetch prefetch_for(const struct plan *plan) {
@@ -166,16 +178,16 @@ static enum prefetch prefetch_for(const struct plan *plan) {
   return plan->prefetches ? PREFETCH_RHS : PREFETCH_NONE;
 }
 
-static void share_blocks(const struct hand *caller) {
+static void share_blocks(const struct hand *caller, const struct pool_team *team,
+                         double packing_cycles) {
   const struct job *job = caller->job;
   const struct plan *plan = job->plan;
-  struct pool_seat seat;
-  pool_start(
-      &(struct pool_job){run_blocks, job, plan->map.blocks, plan->threads, plan->worth_waking},
-      &seat);
-  seat.workspace = caller->workspace;
-  run_blocks(&seat, job);
-  pool_wait(&seat);
+  pool_run(team, &(struct pool_job){.work = run_blocks,
+                                    .context = job,
+                                    .blocks = plan->map.blocks,
+                                    .threads = plan->threads,
+                                    .callers_workspace = caller->workspace,
+                                    .packing_cycles = packing_cycles});
   if (plan->strategy.depth_pieces == 1) return;
   const struct block all = {.rows = {0, job->product.rows}, .cols = {0, job->product.cols}};
   reduce(caller, &all, job->partial_sums, all.rows.size, plan->strategy.depth_pieces);
@@ -184,32 +196,32 @@ static void share_blocks(const struct hand *caller) {
 void job_run(struct job *job) {
   struct trace_lane *lane = job->recorder ? trace_open(job->recorder) : NULL;
   const struct workspace workspace = workspace_acquire();
-  const int64_t scratch_bytes = workspace.bytes - (int64_t)sizeof(struct recent_plans);
   const struct problem problem = job_problem(job);
   struct recent_plan *entry = recent_entry(
-      (struct recent_plans *)(workspace.memory + scratch_bytes), &problem, job->kernels);
+      (struct recent_plans *)(workspace.memory + workspace.bytes), &problem, job->kernels);
   job_choose_strategy(job, entry);
-  const int wanted = job_threads_wanted(entry);
-  const int granted = pool_acquire(lane ? trace_make_lanes(job->recorder, wanted) : wanted);
-  job_make_plan(job, entry, granted, scratch_bytes);
+  struct pool_team team = {.threads = 1};
+  struct pool_request request;
+  if (entry->useful_threads > 1 || lane) request = job_request(job, entry);
+  if (entry->useful_threads > 1) team = pool_acquire(&request);
+  if (lane) team.threads = trace_make_lanes(job->recorder, team.threads);
+  job_make_plan(job, entry, team.threads, workspace.bytes);
   const struct plan *plan = job->plan;
   job->product.prefetch = prefetch_for(plan);
   job->partial_sums = workspace.memory + plan->partial_sums_offset;
-  if (lane) {
-    const struct trace_plan description =
-        job_describe_plan(job, granted < wanted ? wanted : plan->threads);
-    note_worker_activity(job, false);
-    trace_planned(job->recorder, &description);
-  }
+  if (lane) trace_plan_and_team(job, &request, &team);
 
   if (plan->direct && !lane) {
     multiply_part(job, &job->product);
   } else {
-    share_blocks(&(struct hand){job, workspace.memory, lane});
+    const bool packs = plan->strategy.pack_lhs || plan->strategy.pack_rhs;
+    const double packing_cycles = packs ? plan->strategy.cycles / plan->threads : 0;
+    share_blocks(&(struct hand){job, workspace.memory, lane}, &team, packing_cycles);
+    workspace_note_packing(workspace, packing_cycles);
   }
   trace_enter(lane, TRACE_LEAVE);
-  if (lane) note_worker_activity(job, true);
-  if (granted > 1) pool_release();
+  if (lane) note_worker_activity(job, &team, true);
+  if (team.provider != POOL_ALONE) pool_release(&team);
   workspace_release(workspace);
   if (lane) trace_close(job->recorder);
 }

@@ -48,6 +48,7 @@ static inline __attribute__((always_inline)) gemmscope_status prepare(const stru
   job->kernels = settings_kernels(args->element_bytes);
   job->flipped = row_major;
   job->recorder = NULL;
+  job->origin = &args->origin;
   // One by one: gcc clears a whole struct with `rep stos`, a quarter of the time of a 4x4x4 call.
   struct product *product = &job->product;
   product->rows = lhs.outer;
@@ -68,7 +69,7 @@ static struct trace_recorder *claim_recorder(const struct arguments *args) {
   return trace_claim(&(struct trace_shape){
       args->m, args->k, args->n, args->lda, args->ldb, args->ldc, (uint8_t)args->element_bytes,
       args->layout == GEMMSCOPE_ROW_MAJOR, args->trans_a != GEMMSCOPE_NO_TRANS,
-      args->trans_b != GEMMSCOPE_NO_TRANS, args->beta != 0});
+      args->trans_b != GEMMSCOPE_NO_TRANS, trace_beta_kind(args->beta)});
 }
 
 static void scale_dst(const struct job *job) {
@@ -113,16 +114,44 @@ gemmscope_status gemm_call(const struct arguments *args) {
 gemmscope_status gemmscope_sgemm(int layout, int trans_a, int trans_b, int64_t m, int64_t n,
                                  int64_t k, float alpha, const float *a, int64_t lda,
                                  const float *b, int64_t ldb, float beta, float *c, int64_t ldc) {
-  return gemm_call(&(struct arguments){sizeof *c, layout, trans_a, trans_b, m, n, k, alpha, a, lda,
-                                       b, ldb, beta, c, ldc});
+  return gemm_call(&(struct arguments){sizeof *c,
+                                       layout,
+                                       trans_a,
+                                       trans_b,
+                                       m,
+                                       n,
+                                       k,
+                                       alpha,
+                                       a,
+                                       lda,
+                                       b,
+                                       ldb,
+                                       beta,
+                                       c,
+                                       ldc,
+                                       {__builtin_return_address(0), NULL}});
 }
 
 gemmscope_status gemmscope_dgemm(int layout, int trans_a, int trans_b, int64_t m, int64_t n,
                                  int64_t k, double alpha, const double *a, int64_t lda,
                                  const double *b, int64_t ldb, double beta, double *c,
                                  int64_t ldc) {
-  return gemm_call(&(struct arguments){sizeof *c, layout, trans_a, trans_b, m, n, k, alpha, a, lda,
-                                       b, ldb, beta, c, ldc});
+  return gemm_call(&(struct arguments){sizeof *c,
+                                       layout,
+                                       trans_a,
+                                       trans_b,
+                                       m,
+                                       n,
+                                       k,
+                                       alpha,
+                                       a,
+                                       lda,
+                                       b,
+                                       ldb,
+                                       beta,
+                                       c,
+                                       ldc,
+                                       {__builtin_return_address(0), NULL}});
 }
 
 gemmscope_status gemmscope_get_plan(int element_bytes, int layout, int trans_a, int trans_b,
@@ -134,17 +163,31 @@ gemmscope_status gemmscope_get_plan(int element_bytes, int layout, int trans_a, 
   const bool row_major = layout == GEMMSCOPE_ROW_MAJOR;
   const int64_t lda = (trans_a == GEMMSCOPE_NO_TRANS) != row_major ? m : k;
   const int64_t ldb = (trans_b == GEMMSCOPE_NO_TRANS) == row_major ? n : k;
-  const struct arguments args = {
-      element_bytes, layout, trans_a, trans_b,          m, n, k, 1, NULL, lda, NULL,
-      ldb,           0,      NULL,    row_major ? n : m};
+  const struct arguments args = {element_bytes,
+                                 layout,
+                                 trans_a,
+                                 trans_b,
+                                 m,
+                                 n,
+                                 k,
+                                 1,
+                                 NULL,
+                                 lda,
+                                 NULL,
+                                 ldb,
+                                 0,
+                                 NULL,
+                                 row_major ? n : m,
+                                 {__builtin_return_address(0), NULL}};
   struct job job;
   const gemmscope_status status = prepare(&args, &job);
   if (status != GEMMSCOPE_OK) return status;
   struct recent_plan entry = {.kernels = NULL};
   job_choose_strategy(&job, &entry);
-  const int threads = job_threads_wanted(&entry);
-  job_make_plan(&job, &entry, threads, WORKSPACE_BYTES - sizeof(struct recent_plans));
-  const struct trace_plan p = job_describe_plan(&job, threads);
+  const struct pool_request request = job_request(&job, &entry);
+  const int limit = entry.useful_threads > 1 ? pool_thread_limit(&request) : 1;
+  job_make_plan(&job, &entry, limit, WORKSPACE_BYTES);
+  const struct trace_plan p = job_describe_plan(&job);
   *plan = (gemmscope_plan){p.isa,        p.strategy,     p.threads,  p.tile_rows, p.tile_cols,
                            p.slab_depth, p.depth_pieces, p.pack_lhs, p.pack_rhs,  p.blocks};
   return GEMMSCOPE_OK;

@@ -1,7 +1,7 @@
 // Joins a product to the planner and the machine.
 #include "gemm/job.h"
 
-#include "gemmscope.h"
+#include "gemm/settings.h"
 #include "pool/topology.h"
 
 // About 200 us, beside which reading a thread's CPU time and page faults, in 1 us, does not matter.
@@ -38,9 +38,11 @@ void job_choose_strategy(struct job *job, struct recent_plan *entry) {
   if (job->plan->strategy.transposed) transpose(job);
 }
 
-int job_threads_wanted(const struct recent_plan *entry) {
-  const int useful = entry->useful_threads;
-  return useful == 1 ? 1 : (int)smaller(useful, gemmscope_get_num_threads());
+struct pool_request job_request(const struct job *job, const struct recent_plan *entry) {
+  struct pool_request request = settings_request(*job->origin);
+  request.useful_threads = entry->useful_threads;
+  request.worth_waking = plan_is_worth_waking(&entry->plan.strategy);
+  return request;
 }
 
 void job_make_plan(const struct job *job, struct recent_plan *entry, int threads,
@@ -55,7 +57,7 @@ void job_make_plan(const struct job *job, struct recent_plan *entry, int threads
   entry->threads = threads;
 }
 
-struct trace_plan job_describe_plan(const struct job *job, int threads_wanted) {
+struct trace_plan job_describe_plan(const struct job *job) {
   const struct strategy *strategy = &job->plan->strategy;
   const struct kernels *kernels = job->kernels;
   const struct problem problem = job_problem(job);
@@ -69,8 +71,8 @@ struct trace_plan job_describe_plan(const struct job *job, int threads_wanted) {
       .isa = kernels->isa,
       .strategy = strategy_name(strategy->kind),
       .threads = tiny ? 1 : job->plan->threads,
-      .threads_wanted = threads_wanted,
-      .threads_allowed = tiny ? 0 : gemmscope_get_num_threads(),
+      .provider = pool_provider_name(POOL_ALONE),
+      .threads_wanted = 1,
       .tile_rows = tile[job->flipped],
       .tile_cols = tile[!job->flipped],
       .slab_depth = (int32_t)strategy->slab_depth,

@@ -7,13 +7,13 @@
 #include <string.h>
 
 #include "gemmscope.h"
-#include "pool/pool.h"
+#include "pool/affinity.h"
 #include "pool/topology.h"
 #include "trace/counters.h"
 #include "trace/environment.h"
 
 const struct kernel_pair *_Atomic settings_chosen_kernels;
-static int environment_threads;
+static int environment_threads, openmp_environment_threads;
 static atomic_int chosen_threads;
 
 // 0 if unset or bad. OMP_NUM_THREADS may be a list, whose first number is for the outer level.
@@ -44,7 +44,7 @@ static const struct kernel_pair *kernels_from_environment(void) {
 static void load_once(void) {
   const int callers_errno = errno;
   environment_threads = threads_from("GEMMSCOPE_NUM_THREADS");
-  if (!environment_threads) environment_threads = threads_from("OMP_NUM_THREADS");
+  if (!environment_threads) openmp_environment_threads = threads_from("OMP_NUM_THREADS");
   trace_start_from_environment();
   atomic_store(&settings_chosen_kernels, kernels_from_environment());
   errno = callers_errno;
@@ -62,23 +62,32 @@ gemmscope_status gemmscope_set_num_threads(int threads) {
   return GEMMSCOPE_OK;
 }
 
-int gemmscope_get_num_threads(void) {
+struct pool_request settings_request(struct call_origin origin) {
   const int chosen = atomic_load_explicit(&chosen_threads, memory_order_relaxed);
-  if (chosen) return chosen;
+  return (struct pool_request){.origin = origin,
+                               .useful_threads = POOL_MAX_THREADS,
+                               .chosen_threads = chosen ? chosen : environment_threads,
+                               .default_threads = openmp_environment_threads};
+}
+
+int gemmscope_get_num_threads(void) {
   settings_load();
-  if (environment_threads) return environment_threads;
-  const int cores = topology_get()->usable_cores;
-  return cores < POOL_MAX_THREADS ? cores : POOL_MAX_THREADS;
+  const struct pool_request request =
+      settings_request((struct call_origin){.site = __builtin_return_address(0)});
+  return request.chosen_threads ? request.chosen_threads : pool_thread_limit(&request);
 }
 
 void gemmscope_get_machine(gemmscope_machine *machine) {
+  _Static_assert(sizeof machine->supported_isas / sizeof(char *) > KERNELS_MOST_ISAS,
+                 "callers allocate this struct, so a new feature belongs to an existing entry");
   const struct topology *topology = topology_get();
+  const struct affinity affinity = affinity_now(NULL);
   *machine = (gemmscope_machine){
       .isa = settings_load()->f32->isa,
       .counters_unavailable = counters_unavailable(&counter_hardware_events),
-      .cores = topology->cores,
+      .cores = affinity.cores,
       .quota_cores = topology->quota_cores,
-      .usable_cores = topology->usable_cores,
+      .usable_cores = affinity.usable_cores,
       .l1_bytes = topology->l1_bytes,
       .l2_bytes = topology->l2_bytes,
       .l3_bytes = topology->l3_bytes,

@@ -1,13 +1,13 @@
 // Products so small that planning would cost more than it saves. They run on the caller's stack.
+#include <assert.h>
 #include <stdalign.h>
 
 #include "gemm/job.h"
 
-// No instruction set's tiles, side by side, pad TINY_PACKED_SIZE rows past this many bytes.
-enum { PACKED_STEP_BYTES = 256, SPARE_BYTES = 64 };
+static_assert((int)TINY_PACKED_SIZE <= (int)KERNELS_FEW_ROWS, "a tiny lhs fits the stack buffer");
 
 static __attribute__((noinline)) void pack_and_multiply(struct job *job, struct trace_lane *lane) {
-  alignas(64) char packed[PACKED_STEP_BYTES * TINY_PACKED_SIZE + SPARE_BYTES];
+  alignas(64) char packed[KERNELS_FEW_ROWS_STEP_BYTES * TINY_PACKED_SIZE + KERNELS_VECTOR_BYTES];
   struct product *product = &job->product;
   const int64_t width = job->kernels->tile_rows;
   const int64_t tile_stride = width * product->depth;
@@ -24,7 +24,7 @@ static __attribute__((noinline)) struct trace_lane *open_trace(struct job *job) 
   struct recent_plan entry;
   entry.kernels = NULL;
   job_choose_strategy(job, &entry);
-  const struct trace_plan plan = job_describe_plan(job, 1);
+  const struct trace_plan plan = job_describe_plan(job);
   job->plan = NULL;
   const enum trace_state first = plan.pack_lhs   ? TRACE_PACK_LHS
                                  : plan.pack_rhs ? TRACE_PACK_RHS

@@ -40,7 +40,7 @@ static void serve(const struct trace_log *log, void *context) {
 }
 
 static gemmscope_status write_log(const char *path, const struct trace_format *format) {
-  struct request request = {trace_expand_path(path ? path : "", false), format, EBUSY};
+  struct request request = {trace_expand_path(path ? path : "", 0), format, EBUSY};
   if (!request.path) return GEMMSCOPE_NO_MEMORY;
   trace_read(serve, &request);
   free(request.path);

@@ -6,6 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// Limits that every kernel asserts, for buffers of a fixed size: the widest vector, and the most
+// that one step in depth of this many packed rows takes.
+enum { KERNELS_VECTOR_BYTES = 64, KERNELS_FEW_ROWS = 32, KERNELS_FEW_ROWS_STEP_BYTES = 256 };
+
+// How many instruction sets one CPU can have.
+enum { KERNELS_MOST_ISAS = 3 };
+
 // An operand indexed by (outer, depth): outer is the lhs's rows or the rhs's cols. Strides count
 // elements, and at least one of the two is 1.
 struct operand {

@@ -17,7 +17,8 @@ static bool has_avx2(void) {
 }
 
 static bool has_avx512(void) {
-  return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl");
+  return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
 }
 #elif defined(__aarch64__)
 extern const struct kernels kernels_neon_f32, kernels_neon_f64;
@@ -35,6 +36,8 @@ static const struct {
 #endif
     {{&kernels_portable_f32, &kernels_portable_f64}, always},
 };
+
+_Static_assert(sizeof best_first / sizeof *best_first <= KERNELS_MOST_ISAS, "callers have room");
 
 const struct kernel_pair *kernels_supported(int index) {
   for (size_t i = 0; i < sizeof best_first / sizeof *best_first; i++) {

@@ -7,6 +7,11 @@
 
 enum { TILE_ROWS = TILE_VECTORS * LANES, LINE_ELEMENTS = CACHE_LINE_BYTES / sizeof(real) };
 
+_Static_assert(sizeof(vec) <= KERNELS_VECTOR_BYTES, "a packed tile has room to spill");
+_Static_assert(sizeof(real) * TILE_ROWS * ((KERNELS_FEW_ROWS + TILE_ROWS - 1) / TILE_ROWS) <=
+                   KERNELS_FEW_ROWS_STEP_BYTES,
+               "few rows fit a buffer on the stack");
+
 // Where prefetches aim. With vectors a cache line wide, L1 measured best (Zen 5). With narrower
 // ones (Zen 3), it was L2 for dot products, and sparing L2 for a source that is copied once.
 enum {

@@ -1,5 +1,5 @@
 // Carries the caller's rounding and flush-to-zero modes to a worker, and the exception flags that
-// the worker raised back to the caller. Traps stay off in workers, whose signals are blocked.
+// the worker raised back to the caller. Traps stay off in workers.
 #ifndef POOL_FLOAT_ENV_H
 #define POOL_FLOAT_ENV_H
 
@@ -10,6 +10,7 @@
 typedef unsigned float_mode;
 
 static inline void float_mode_save(float_mode *mode) { *mode = _mm_getcsr(); }
+static inline void float_mode_restore(const float_mode *mode) { _mm_setcsr(*mode); }
 static inline void float_mode_adopt(const float_mode *mode) {
   _mm_setcsr((*mode | _MM_MASK_MASK) & ~(unsigned)_MM_EXCEPT_MASK);
 }
@@ -25,6 +26,7 @@ static inline void float_flags_set(int flags) {
 typedef fenv_t float_mode;
 
 static inline void float_mode_save(float_mode *mode) { fegetenv(mode); }
+static inline void float_mode_restore(const float_mode *mode) { fesetenv(mode); }
 static inline void float_mode_adopt(const float_mode *mode) {
   fenv_t unused;
   fesetenv(mode);

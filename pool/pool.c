@@ -1,244 +1,169 @@
+// Chooses who runs a job, and on how many threads.
 #include "pool/pool.h"
 
 #include <pthread.h>
-#include <signal.h>
-#include <stdalign.h>
 
-#include "pool/float_env.h"
-#include "pool/waiting.h"
-#include "pool/workspace.h"
+#include "call/clock.h"
+#include "pool/affinity.h"
+#include "pool/borrowed.h"
+#include "pool/topology.h"
+#include "pool/workers.h"
 
-// The ticket holds a job's thread count, block count and next block in one word. So one atomic
-// step both checks that a job is live and reserves a block, which then keeps the job alive.
-enum { COUNT_BITS = 26, COUNT_MASK = (1 << COUNT_BITS) - 1 };
+enum { MKL_DOMAIN_BLAS = 1 };
 
-// Set in `unfinished` while the caller sleeps on it.
-static const uint32_t caller_asleep = 1U << 31;
+// Reading the masks takes three system calls, which this keeps under 0.2% of the time.
+enum { READ_MASKS_AGAIN_AFTER_NS = 250000 };
 
-enum { RETRY_START_AFTER_NS = 1000000000, MOVE_AGAIN_AFTER_NS = 10000000 };
+static atomic_bool taken;
+static bool stopped;
+static int cpus_at_load;
 
-// A total time that another thread can read in one load: twice the total while stopped, and
-// 2 (total - start) + 1 while running.
-typedef _Atomic int64_t stopwatch;
-
-struct worker {
-  alignas(64) pthread_t handle;
-  char *workspace;
-  int64_t moved_ns;
-  stopwatch spinning, sleeping;
-  _Atomic int64_t sleeps, wakeups;
-};
-
+// Guarded by `taken`.
 static struct {
-  // Everything that passes between cores in a job shares this one line.
-  alignas(128) _Atomic uint64_t ticket;
-  _Atomic uint32_t unfinished;
-  _Atomic int float_flags;
-  _Atomic int caller_cpu;
-  pool_work *work;
-  const void *context;
-  float_mode mode;
+  struct affinity affinity;
+  pthread_t caller;
+  int64_t read_ns;
+} recent;
 
-  alignas(128) _Atomic uint32_t sleeping_groups;
-  _Atomic uint32_t wake_count;
-  atomic_bool stopping;
+static int fewer(int a, int b) { return a < b ? a : b; }
 
-  // Guarded by `taken`.
-  alignas(128) atomic_bool taken;
-  int started;
-  int64_t failed_start_ns, unwoken_job_ns;
-} pool;
+// 0 is no limit.
+static int tighter(int a, int b) { return a > 0 && (b <= 0 || a < b) ? a : b > 0 ? b : 0; }
 
-static struct worker workers[POOL_MAX_THREADS];  // by thread number, so 0 is unused
-
-static int64_t ticket_next(uint64_t ticket) { return (int64_t)(ticket & COUNT_MASK); }
-static int64_t ticket_blocks(uint64_t ticket) {
-  return (int64_t)(ticket >> COUNT_BITS & COUNT_MASK);
+const char *pool_provider_name(enum pool_provider provider) {
+  static const char *const names[] = {[POOL_ALONE] = "caller",
+                                      [POOL_OWN] = "own",
+                                      [POOL_OPENMP] = "openmp",
+                                      [POOL_OPENBLAS] = "openblas"};
+  return names[provider];
 }
 
-static bool ticket_admits(uint64_t ticket, int thread) {
-  return ticket_next(ticket) < ticket_blocks(ticket) && thread < (int)(ticket >> 2 * COUNT_BITS);
+// Fills in the provider that the host suggests, and the host's limit.
+static struct pool_team ask_host(struct call_origin origin) {
+  struct pool_team team = {.provider = POOL_OWN, .threads = 1};
+  team.blas = host_blas(origin, REACH_FRESH_ANSWER);
+  // Before OpenMP is looked for, since MKL loads its runtime at the first question.
+  const int blas_limit = team.blas && team.blas->limit ? team.blas->limit(MKL_DOMAIN_BLAS) : 0;
+  const struct host_openmp *openmp = team.openmp = team.blas ? host_openmp(origin) : NULL;
+  if (!openmp || (openmp->run && openmp->in_parallel())) {
+    team.provider = POOL_ALONE;
+    return team;
+  }
+  team.host_threads = tighter(blas_limit, 0);
+  if (team.blas->run) {
+    team.provider = POOL_OPENBLAS;
+  } else if (openmp->run) {
+    team.host_threads = tighter(blas_limit, fewer(openmp->max_threads(), openmp->thread_limit()));
+    // Inside a team of one, a new team is nested, and its threads are started for each job.
+    if (openmp->level() == 0) team.provider = POOL_OPENMP;
+  }
+  if (team.provider != POOL_OWN && borrowed_in_forked_child()) team.provider = POOL_OWN;
+  return team;
 }
 
-// One system call wakes any set of groups. Low threads have a group each, and the rest share.
-static uint32_t group_of(int thread) {
-  const int group = thread < 16 ? thread : 15 + thread / 16;
-  return 1U << (group < 31 ? group : 31);
+static const struct host_openmp *binder_of(const struct pool_team *team) {
+  const struct host_openmp *openmp = team->openmp;
+  const bool binds = openmp->binds_threads && openmp->binds_threads();
+  return binds && !borrowed_in_forked_child() ? openmp : NULL;
 }
 
-static void stopwatch_toggle(stopwatch *watch, int64_t now_ns) {
-  const int64_t value = atomic_load_explicit(watch, memory_order_relaxed);
-  atomic_store_explicit(watch, value & 1 ? value - 1 + 2 * now_ns : value + 1 - 2 * now_ns,
-                        memory_order_relaxed);
+static void settle_limit(const struct pool_request *request, const struct affinity *affinity,
+                         struct pool_team *team) {
+  // The host's threads may be outside a mask that has shrunk, or crowded inside it.
+  const bool pinned = affinity->callers_cpus < fewer(team->host_threads, cpus_at_load);
+  // Asked for more threads than it has, OpenBLAS hangs, and libgomp exits if it cannot start them.
+  const bool too_few = fewer(request->chosen_threads, request->useful_threads) > team->host_threads;
+  if (too_few || (pinned && !binder_of(team))) team->provider = POOL_OWN;
+
+  int cores = team->provider == POOL_OWN ? affinity->usable_cores : topology_get()->quota_cores;
+  if (request->default_threads &&
+      (!team->host_threads || (cores && request->default_threads > cores))) {
+    cores = request->default_threads;
+  }
+  const int limit =
+      request->chosen_threads ? request->chosen_threads : tighter(team->host_threads, cores);
+  team->limit = fewer(limit, POOL_MAX_THREADS);
+  team->wanted = fewer(team->limit, request->useful_threads);
 }
 
-static int64_t stopwatch_read(stopwatch *watch, int64_t now_ns) {
-  const int64_t value = atomic_load_explicit(watch, memory_order_relaxed);
-  return value & 1 ? (value - 1) / 2 + now_ns : value / 2;
+int pool_thread_limit(const struct pool_request *request) {
+  struct pool_team team = ask_host(request->origin);
+  if (team.provider == POOL_ALONE) return 1;
+  if (request->chosen_threads) return request->chosen_threads;
+  const struct affinity affinity = affinity_now(binder_of(&team));
+  settle_limit(request, &affinity, &team);
+  return team.limit;
 }
 
-// A compare-and-swap, because a late worker must not take a block of a job that has no seat for it.
-static bool try_to_join(struct pool_seat *seat) {
-  uint64_t ticket = atomic_load_explicit(&pool.ticket, memory_order_relaxed);
-  while (ticket_admits(ticket, seat->thread)) {
-    // Acquire: pairs with pool_start, and makes the job and its operands visible.
-    if (atomic_compare_exchange_weak_explicit(&pool.ticket, &ticket, ticket + 1,
-                                              memory_order_acquire, memory_order_relaxed)) {
-      seat->held = ticket_next(ticket);
-      seat->blocks = ticket_blocks(ticket);
-      return true;
+static const struct affinity *recent_affinity(const struct pool_team *team) {
+  const int64_t at_ns = now_ns();
+  if (at_ns - recent.read_ns > READ_MASKS_AGAIN_AFTER_NS ||
+      !pthread_equal(recent.caller, pthread_self())) {
+    recent.affinity = affinity_now(binder_of(team));
+    recent.caller = pthread_self();
+    recent.read_ns = at_ns;
+    workers_keep_inside(&recent.affinity.mask);
+  }
+  return &recent.affinity;
+}
+
+static int gather_threads(struct pool_team *team) {
+  if (team->wanted == 1) return 1;
+  if (team->provider != POOL_OWN && !team->worth_waking && !borrowed_likely_awake()) {
+    return team->wanted = 1;
+  }
+  if (team->provider == POOL_OPENBLAS && !borrowed_begin_openblas(team->blas)) {
+    team->provider = POOL_OWN;
+  }
+  return team->provider == POOL_OWN ? workers_provide(team->wanted) : team->wanted;
+}
+
+struct pool_team pool_acquire(const struct pool_request *request) {
+  struct pool_team team = ask_host(request->origin);
+  team.worth_waking = request->worth_waking;
+  team.limit = team.wanted = 1;
+  if (team.provider == POOL_ALONE || request->chosen_threads == 1) {
+    team.provider = POOL_ALONE;
+  } else if (atomic_exchange_explicit(&taken, true, memory_order_acquire)) {
+    // Only a trace reads the limit now, so the cores need not be exact.
+    settle_limit(request,
+                 &(struct affinity){.callers_cpus = CPU_SETSIZE, .usable_cores = cpus_at_load},
+                 &team);
+    team.provider = POOL_ALONE;
+  } else {
+    settle_limit(request, recent_affinity(&team), &team);
+    team.threads = gather_threads(&team);
+    if (team.threads == 1) {
+      team.provider = POOL_ALONE;
+      atomic_store_explicit(&taken, false, memory_order_release);
     }
   }
-  return false;
+  return team;
 }
 
-// In a virtual machine Linux often wakes a thread on its waker's core, however idle the others
-// are, and takes tens of milliseconds to part them. Narrowing the mask for a moment does it now.
-static void leave_callers_cpu(struct worker *self, int64_t now_ns) {
-  const int cpu = sched_getcpu();
-  if (cpu < 0 || cpu != atomic_load_explicit(&pool.caller_cpu, memory_order_relaxed) ||
-      now_ns - self->moved_ns < MOVE_AGAIN_AFTER_NS) {
-    return;
+void pool_release(const struct pool_team *team) {
+  if (team->provider == POOL_OPENBLAS) borrowed_end_openblas();
+  if (team->provider != POOL_ALONE) atomic_store_explicit(&taken, false, memory_order_release);
+}
+
+void pool_run(const struct pool_team *team, const struct pool_job *job) {
+  if (job->threads == 1) {
+    job->work(&(struct pool_seat){.workspace = job->callers_workspace, .blocks = job->blocks},
+              job->context);
+  } else if (team->provider == POOL_OWN) {
+    workers_run(job, team->worth_waking);
+  } else {
+    borrowed_run(team, job);
   }
-  self->moved_ns = now_ns;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR((size_t)cpu, &others);
-  if (sched_setaffinity(0, sizeof others, &others) == 0)
-    sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
-static bool spin_for_job(struct worker *self, struct pool_seat *seat) {
-  const int64_t start_ns = monotonic_ns();
-  struct spinner spinner = {start_ns, start_ns, 0, true};
-  stopwatch_toggle(&self->spinning, start_ns);
-  leave_callers_cpu(self, start_ns);
-  bool joined = try_to_join(seat);
-  while (!joined && spin(&spinner)) joined = try_to_join(seat);
-  stopwatch_toggle(&self->spinning, spinner.now_ns);
-  return joined;
-}
-
-// Sequentially consistent, like pool_start: either this sees the ticket or that sees the group.
-static void sleep_until_woken(struct worker *self, int thread) {
-  const uint32_t wake_count = atomic_load(&pool.wake_count);
-  atomic_fetch_or(&pool.sleeping_groups, group_of(thread));
-  if (ticket_admits(atomic_load(&pool.ticket), thread) || atomic_load(&pool.stopping)) return;
-  atomic_fetch_add_explicit(&self->sleeps, 1, memory_order_relaxed);
-  stopwatch_toggle(&self->sleeping, monotonic_ns());
-  futex_wait(&pool.wake_count, wake_count, group_of(thread));
-  stopwatch_toggle(&self->sleeping, monotonic_ns());
-  atomic_fetch_add_explicit(&self->wakeups, 1, memory_order_relaxed);
-}
-
-// A worker reports its blocks only as it leaves, so the job outlives everything that it does.
-static void leave(const struct pool_seat *seat) {
-  const uint32_t done = (uint32_t)seat->blocks_taken;
-  atomic_fetch_or_explicit(&pool.float_flags, float_flags_raised(), memory_order_relaxed);
-  // Release: pairs with pool_wait, and makes this worker's results visible.
-  const uint32_t before = atomic_fetch_sub_explicit(&pool.unfinished, done, memory_order_release);
-  if (before == (caller_asleep | done)) futex_wake(&pool.unfinished, FUTEX_BITSET_MATCH_ANY);
-}
-
-static void *run_worker(void *argument) {
-  struct worker *self = argument;
-  const int thread = (int)(self - workers);
-  pthread_setname_np(pthread_self(), "gemmscope");
-  while (!atomic_load(&pool.stopping)) {
-    struct pool_seat seat = {.thread = thread, .workspace = self->workspace, .shared = true};
-    if (spin_for_job(self, &seat)) {
-      float_mode_adopt(&pool.mode);
-      pool.work(&seat, pool.context);
-      leave(&seat);
-    } else {
-      sleep_until_woken(self, thread);
-    }
-  }
-  return NULL;
-}
-
-static bool start_worker(struct worker *worker) {
-  *worker = (struct worker){.workspace = workspace_map()};
-  if (!worker->workspace) return false;
-  // A caller pinned to one core must not pin every worker to it, so add the main thread's cores.
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  cpu_set_t cpus;
-  cpu_set_t main_cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) == 0 &&
-      sched_getaffinity(getpid(), sizeof main_cpus, &main_cpus) == 0 &&
-      !CPU_EQUAL(&cpus, &main_cpus)) {
-    CPU_OR(&cpus, &cpus, &main_cpus);
-    pthread_attr_setaffinity_np(&attributes, sizeof cpus, &cpus);
-  }
-  sigset_t all;
-  sigset_t callers;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &callers);
-  const bool started = pthread_create(&worker->handle, &attributes, run_worker, worker) == 0;
-  pthread_sigmask(SIG_SETMASK, &callers, NULL);
-  pthread_attr_destroy(&attributes);
-  if (!started) workspace_unmap(worker->workspace);
-  return started;
-}
-
-int pool_acquire(int threads) {
-  if (threads <= 1 || atomic_exchange_explicit(&pool.taken, true, memory_order_acquire)) return 1;
-  if (threads > POOL_MAX_THREADS) threads = POOL_MAX_THREADS;
-  while (pool.started + 1 < threads) {
-    const int64_t now_ns = monotonic_ns();
-    if (pool.failed_start_ns && now_ns - pool.failed_start_ns < RETRY_START_AFTER_NS) break;
-    if (start_worker(&workers[pool.started + 1])) {
-      pool.started++;
-    } else {
-      pool.failed_start_ns = now_ns;
-    }
-  }
-  if (pool.started + 1 < threads) threads = pool.started + 1;
-  if (threads == 1) pool_release();
-  return threads;
-}
-
-void pool_release(void) { atomic_store_explicit(&pool.taken, false, memory_order_release); }
-
-static void wake(uint32_t groups) {
-  atomic_fetch_and(&pool.sleeping_groups, ~groups);
-  atomic_fetch_add(&pool.wake_count, 1);
-  futex_wake(&pool.wake_count, groups);
-}
-
-// A short job ends before a sleeper arrives. Waking pays only if the next job will find it
-// spinning.
-static bool jobs_come_quickly(void) {
-  const int64_t previous_ns = pool.unwoken_job_ns;
-  pool.unwoken_job_ns = monotonic_ns();
-  return pool.unwoken_job_ns - previous_ns < SPIN_NS;
-}
-
-void pool_start(const struct pool_job *job, struct pool_seat *seat) {
-  *seat = (struct pool_seat){.shared = job->threads > 1, .held = 0, .blocks = job->blocks};
-  if (!seat->shared) return;
-  pool.work = job->work;
-  pool.context = job->context;
-  float_mode_save(&pool.mode);
-  atomic_store_explicit(&pool.caller_cpu, sched_getcpu(), memory_order_relaxed);
-  atomic_store_explicit(&pool.float_flags, 0, memory_order_relaxed);
-  atomic_store_explicit(&pool.unfinished, (uint32_t)job->blocks, memory_order_relaxed);
-  atomic_store(&pool.ticket,
-               (uint64_t)job->threads << 2 * COUNT_BITS | (uint64_t)job->blocks << COUNT_BITS | 1);
-  const uint32_t wanted = (group_of(job->threads - 1) << 1) - 1;
-  const uint32_t asleep = atomic_load(&pool.sleeping_groups) & wanted;
-  if (asleep && (job->worth_waking || jobs_come_quickly())) wake(asleep);
 }
 
 bool pool_reserve(struct pool_seat *seat, int64_t *block) {
   if (seat->held >= 0) {
     *block = seat->held;
     seat->held = -1;
-  } else if (seat->shared) {
+  } else if (seat->ticket) {
     // Relaxed: joining already synchronised with the job, and blocks do not depend on each other.
-    *block = ticket_next(atomic_fetch_add_explicit(&pool.ticket, 1, memory_order_relaxed));
+    *block = ticket_next(atomic_fetch_add_explicit(seat->ticket, 1, memory_order_relaxed));
   } else {
     *block = seat->blocks_taken;
   }
@@ -247,53 +172,27 @@ bool pool_reserve(struct pool_seat *seat, int64_t *block) {
   return true;
 }
 
-void pool_wait(const struct pool_seat *seat) {
-  if (!seat->shared) return;
-  const uint32_t own = (uint32_t)seat->blocks_taken;
-  uint32_t left = atomic_fetch_sub_explicit(&pool.unfinished, own, memory_order_acquire) - own;
-  struct spinner spinner = {0};
-  while (left && spin(&spinner))
-    left = atomic_load_explicit(&pool.unfinished, memory_order_acquire);
-  while (left) {
-    left = atomic_fetch_or(&pool.unfinished, caller_asleep) & ~caller_asleep;
-    if (left) futex_wait(&pool.unfinished, left | caller_asleep, FUTEX_BITSET_MATCH_ANY);
-  }
-  float_flags_set(atomic_load_explicit(&pool.float_flags, memory_order_relaxed));
-}
-
-struct pool_activity pool_worker_activity(int thread, int64_t now_ns) {
-  struct worker *worker = &workers[thread];
-  return (struct pool_activity){
-      .spin_ns = stopwatch_read(&worker->spinning, now_ns),
-      .sleep_ns = stopwatch_read(&worker->sleeping, now_ns),
-      .sleeps = atomic_load_explicit(&worker->sleeps, memory_order_relaxed),
-      .wakeups = atomic_load_explicit(&worker->wakeups, memory_order_relaxed),
-      .asleep = atomic_load_explicit(&worker->sleeping, memory_order_relaxed) & 1,
-  };
-}
-
-// For when the workers are gone: joined, or left behind in the parent of a fork.
-static void forget_workers(void) {
-  for (; pool.started > 0; pool.started--) workspace_unmap(workers[pool.started].workspace);
-  atomic_store(&pool.ticket, 0);
-  atomic_store(&pool.sleeping_groups, 0);
+struct pool_activity pool_take_activity(const struct pool_team *team, int thread, int64_t at_ns) {
+  return team->provider == POOL_OWN ? workers_take_activity(thread, at_ns)
+                                    : (struct pool_activity){0};
 }
 
 static void reset_in_child(void) {
-  forget_workers();
-  atomic_store(&pool.taken, atomic_load(&pool.stopping));
+  workers_forget();
+  recent.read_ns = 0;
+  atomic_store(&taken, stopped);
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor)) static void note_load(void) {
+  cpu_set_t cpus;
+  cpus_at_load = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
   pthread_atfork(NULL, NULL, reset_in_child);
 }
 
 // If the pool is taken, the process is exiting under a running call, which keeps its workers.
 // Otherwise it stays taken for good, and any later call works alone.
-__attribute__((destructor)) static void stop_workers(void) {
-  if (atomic_exchange(&pool.taken, true)) return;
-  atomic_store(&pool.stopping, true);
-  if (pool.started) wake(FUTEX_BITSET_MATCH_ANY);
-  for (int thread = 1; thread <= pool.started; thread++) pthread_join(workers[thread].handle, NULL);
-  forget_workers();
+__attribute__((destructor)) static void stop(void) {
+  if (atomic_exchange(&taken, true)) return;
+  stopped = true;
+  workers_stop();
 }

@@ -1,55 +1,80 @@
-// Persistent workers that reserve a job's blocks from one atomic counter.
+// Runs a job's blocks on several threads, which reserve them from one atomic counter.
 //
-// The pool runs one job at a time; a caller that finds it taken works alone. A job ends when its
-// blocks are done, whether or not every worker came. The pool survives fork and stops at unload.
+// The threads are the host's own where it has some, since a second pool would fight it for the
+// cores. One job runs at a time, and a caller that finds the pool taken works alone. The pool
+// survives fork and stops at unload.
 #ifndef POOL_POOL_H
 #define POOL_POOL_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "pool/host.h"
+
 enum { POOL_MAX_THREADS = 1024, POOL_MAX_BLOCKS = (1 << 25) - 1 };
+
+enum pool_provider { POOL_ALONE, POOL_OWN, POOL_OPENMP, POOL_OPENBLAS };
+
+const char *pool_provider_name(enum pool_provider provider);
+
+struct pool_request {
+  struct call_origin origin;
+  int useful_threads;   // as many as the work can keep busy
+  int chosen_threads;   // our own setting, which wins over the host's; 0 for none
+  int default_threads;  // for a host with no limit; 0 for the usable cores
+  bool worth_waking;    // if not, sleepers are woken only when jobs come in quick succession
+};
+
+struct pool_team {
+  enum pool_provider provider;
+  int threads;  // the caller included; fewer than wanted if the pool is taken or cannot grow
+  int wanted;   // by the work and the limit
+  int limit;    // whatever the work
+  bool worth_waking;
+  int host_threads;
+  const struct host_blas *blas;
+  const struct host_openmp *openmp;
+};
+
+// Reads the limits as they are now. Every team must be released.
+struct pool_team pool_acquire(const struct pool_request *request);
+void pool_release(const struct pool_team *team);
+
+// The limit alone, for a call that needs no team.
+int pool_thread_limit(const struct pool_request *request);
 
 // One thread's part in a job.
 struct pool_seat {
-  int thread;       // 0 is the caller
-  char *workspace;  // a worker's own WORKSPACE_BYTES; null for the caller
-  bool shared;
-  int64_t held;  // reserved and not yet handed out; negative if none
+  int thread;                // 0 is the caller
+  char *workspace;           // the thread's own, at least as large as the caller's
+  _Atomic uint64_t *ticket;  // null for a caller that works alone
+  int64_t held;              // reserved and not yet handed out; negative if none
   int64_t blocks, blocks_taken;
 };
 
-// Runs on a worker that holds a block. It must call pool_reserve until that fails, and may use
-// the context until it returns.
+// Runs on each thread that holds a block. It must call pool_reserve until that fails.
 typedef void pool_work(struct pool_seat *seat, const void *context);
+bool pool_reserve(struct pool_seat *seat, int64_t *block);
 
 struct pool_job {
   pool_work *work;
   const void *context;
-  int64_t blocks;     // at least 1; with several threads at most POOL_MAX_BLOCKS
-  int threads;        // at most what pool_acquire gave
-  bool worth_waking;  // if not, sleepers are woken only when jobs come in quick succession
+  int64_t blocks;  // at least 1; with several threads at most POOL_MAX_BLOCKS
+  int threads;     // at most the team's
+  char *callers_workspace;
+  double packing_cycles;  // each thread's, if the job packs
 };
 
-// Returns how many threads the caller may use, itself included: fewer than asked if the pool is
-// taken or threads cannot start. More than 1 must be given back with pool_release.
-int pool_acquire(int threads);
-void pool_release(void);
+// Returns when every block is done, with the other threads' exception flags raised in the caller.
+void pool_run(const struct pool_team *team, const struct pool_job *job);
 
-// Publishes the job and seats the caller, who then reserves blocks like any worker.
-void pool_start(const struct pool_job *job, struct pool_seat *seat);
-bool pool_reserve(struct pool_seat *seat, int64_t *block);
-
-// Returns when every block is done. No worker touches the job afterwards.
-void pool_wait(const struct pool_seat *seat);
-
-// Totals since a worker started, up to `now_ns` on the monotonic clock.
 struct pool_activity {
   int64_t spin_ns, sleep_ns, sleeps, wakeups;
   bool asleep;
 };
 
-// For a thread of the acquired pool, from 1.
-struct pool_activity pool_worker_activity(int thread, int64_t now_ns);
+// What a thread of the team, from 1, has done since anyone last asked. Zeros for a borrowed one.
+struct pool_activity pool_take_activity(const struct pool_team *team, int thread, int64_t at_ns);
 
 #endif

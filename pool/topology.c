@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <hwloc.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
+#include <sys/sysinfo.h>
 
 static struct topology cached;
 static atomic_bool loaded;
@@ -15,8 +14,15 @@ static void keep_smallest(int64_t *smallest, int64_t bytes) {
   if (bytes > 0 && (*smallest == 0 || bytes < *smallest)) *smallest = bytes;
 }
 
-static void add_core(hwloc_topology_t machine, hwloc_obj_t core, struct topology *topology) {
+static void add_core(hwloc_obj_t core, struct topology *topology) {
   topology->cores++;
+  const int first = hwloc_bitmap_first(core->cpuset);
+  for (int cpu = first; cpu >= 0 && cpu < CPU_SETSIZE; cpu = hwloc_bitmap_next(core->cpuset, cpu)) {
+    topology->sibling_distance[cpu] = (int16_t)(cpu - first);
+  }
+}
+
+static void add_caches(hwloc_topology_t machine, hwloc_obj_t core, struct topology *topology) {
   for (hwloc_obj_t above = core->parent; above; above = above->parent) {
     if (above->type != HWLOC_OBJ_L1CACHE && above->type != HWLOC_OBJ_L2CACHE) continue;
     const int64_t sharers =
@@ -27,20 +33,21 @@ static void add_core(hwloc_topology_t machine, hwloc_obj_t core, struct topology
 }
 
 static void survey(hwloc_topology_t machine, hwloc_bitmap_t allowed, struct topology *topology) {
-  if (!hwloc_topology_is_thissystem(machine) ||
-      hwloc_get_cpubind(machine, allowed, HWLOC_CPUBIND_PROCESS) != 0) {
+  topology->is_synthetic = !hwloc_topology_is_thissystem(machine);
+  if (topology->is_synthetic || hwloc_get_cpubind(machine, allowed, HWLOC_CPUBIND_PROCESS) != 0) {
     hwloc_bitmap_fill(allowed);
   }
   const int depth = hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE);
   hwloc_obj_t object = NULL;
-  while ((object = hwloc_get_next_obj_covering_cpuset_by_depth(machine, allowed, depth, object))) {
-    add_core(machine, object, topology);
+  while ((object = hwloc_get_next_obj_by_depth(machine, depth, object))) {
+    add_core(object, topology);
+    if (hwloc_bitmap_intersects(object->cpuset, allowed)) add_caches(machine, object, topology);
   }
   while ((object = hwloc_get_next_obj_covering_cpuset_by_type(machine, allowed, HWLOC_OBJ_L3CACHE,
                                                               object))) {
     topology->l3_bytes += (int64_t)object->attr->cache.size;
   }
-  if (hwloc_topology_is_thissystem(machine)) {
+  if (!topology->is_synthetic) {
     topology->quota_cores = cgroup_quota_cores("/proc/self/cgroup", "/sys/fs/cgroup");
   }
 }
@@ -56,13 +63,20 @@ struct topology topology_load(void) {
     hwloc_topology_destroy(machine);
   }
   hwloc_bitmap_free(allowed);
-  if (topology.cores == 0) {
-    cpu_set_t cpus;
-    topology.cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-  }
-  const bool capped = topology.quota_cores > 0 && topology.quota_cores < topology.cores;
-  topology.usable_cores = capped ? topology.quota_cores : topology.cores;
+  if (topology.cores == 0) topology.cores = get_nprocs();
   return topology;
+}
+
+int topology_cores_in(const struct topology *topology, const cpu_set_t *mask) {
+  if (!mask || topology->is_synthetic) return topology->cores;
+  cpu_set_t firsts;
+  CPU_ZERO(&firsts);
+  for (int cpu = 0, left = CPU_COUNT(mask); left > 0; cpu++) {
+    if (!CPU_ISSET((size_t)cpu, mask)) continue;
+    CPU_SET((size_t)(cpu - topology->sibling_distance[cpu]), &firsts);
+    left--;
+  }
+  return CPU_COUNT(&firsts);
 }
 
 const struct topology *topology_get(void) {

@@ -2,6 +2,7 @@
 #ifndef POOL_WAITING_H
 #define POOL_WAITING_H
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
@@ -9,8 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "call/clock.h"
 
 enum {
   // Longer than the glue between a program's consecutive products, and far below a time slice.
@@ -21,14 +23,8 @@ enum {
   PAUSES_A_CLOCK_READ = 16,
 };
 
-static inline int64_t monotonic_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 struct spinner {
-  int64_t start_ns, now_ns;  // zero until the first clock read
+  int64_t start_ns, latest_ns;  // zero until the first clock read
   unsigned pauses;
   bool yields;
 };
@@ -41,14 +37,30 @@ static inline bool spin(struct spinner *spinner) {
   __asm__ volatile("isb");
 #endif
   if (++spinner->pauses % PAUSES_A_CLOCK_READ) return true;
-  if (spinner->yields && spinner->now_ns - spinner->start_ns > YIELD_AFTER_NS) sched_yield();
-  spinner->now_ns = monotonic_ns();
-  if (!spinner->start_ns) spinner->start_ns = spinner->now_ns;
-  return spinner->now_ns - spinner->start_ns < SPIN_NS;
+  if (spinner->yields && spinner->latest_ns - spinner->start_ns > YIELD_AFTER_NS) sched_yield();
+  spinner->latest_ns = now_ns();
+  if (!spinner->start_ns) spinner->start_ns = spinner->latest_ns;
+  return spinner->latest_ns - spinner->start_ns < SPIN_NS;
 }
 
-static inline void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups) {
-  syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, NULL, NULL, groups);
+// A short job ends before a sleeper arrives. Waking pays only if the next job will find it
+// spinning.
+static inline bool comes_quickly(int64_t *last_job_ns) {
+  const int64_t previous_ns = *last_job_ns;
+  *last_job_ns = now_ns();
+  return *last_job_ns - previous_ns < SPIN_NS;
+}
+
+// False if the deadline passed. It is on the monotonic clock, and 0 is none.
+static inline bool futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups,
+                              int64_t deadline_ns) {
+  const int callers_errno = errno;
+  const struct timespec deadline = timespec_of(deadline_ns);
+  const bool timed_out = syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+                                 deadline_ns ? &deadline : NULL, NULL, groups) != 0 &&
+                         errno == ETIMEDOUT;
+  errno = callers_errno;
+  return !timed_out;
 }
 
 static inline void futex_wake(_Atomic uint32_t *word, uint32_t groups) {

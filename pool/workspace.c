@@ -7,7 +7,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20, SLOTS = 1024 };
+enum {
+  HUGE_PAGE_BYTES = 2 << 20,
+  MAPPED_BYTES = WORKSPACE_BYTES + WORKSPACE_NOTES_BYTES,
+  SLOTS = 1024
+};
+
+// Some 3 ms of work, beside which clearing a huge page is cheap.
+static const double cycles_worth_huge_pages = 1e7;
 
 enum slot_state { SLOT_FREE, SLOT_IDLE, SLOT_BUSY, SLOT_RETIRED };
 
@@ -16,31 +23,34 @@ enum slot_state { SLOT_FREE, SLOT_IDLE, SLOT_BUSY, SLOT_RETIRED };
 struct workspace_slot {
   alignas(64) _Atomic int state;
   char *memory;
+  double packing_cycles;  // of the jobs that have packed into it
+  bool is_huge;
 };
 
 static struct workspace_slot slots[SLOTS];
 static pthread_key_t slot_key;
 static atomic_bool slots_open;
 
-static alignas(4096) char reserve[WORKSPACE_RESERVE_BYTES];
+static alignas(4096) char reserve[WORKSPACE_RESERVE_BYTES + WORKSPACE_NOTES_BYTES];
 static pthread_mutex_t reserve_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool reserve_in_use;
 
-// On a huge page, a packed panel spreads evenly over L2's sets and needs one TLB entry.
-char *workspace_map(void) {
-  char *mapped = mmap(NULL, WORKSPACE_BYTES + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+static char *map_pages(int advice) {
+  char *mapped = mmap(NULL, MAPPED_BYTES + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return NULL;
   const size_t lead = -(uintptr_t)mapped % HUGE_PAGE_BYTES;
   char *memory = mapped + lead;
   if (lead) munmap(mapped, lead);
-  munmap(memory + WORKSPACE_BYTES, HUGE_PAGE_BYTES - lead);
-  madvise(memory, WORKSPACE_BYTES, MADV_HUGEPAGE);
+  munmap(memory + MAPPED_BYTES, HUGE_PAGE_BYTES - lead);
+  madvise(memory, WORKSPACE_BYTES, advice);
   return memory;
 }
 
+char *workspace_map(void) { return map_pages(MADV_HUGEPAGE); }
+
 void workspace_unmap(char *memory) {
-  if (memory) munmap(memory, WORKSPACE_BYTES);
+  if (memory) munmap(memory, MAPPED_BYTES);
 }
 
 static bool move_slot(struct workspace_slot *slot, int from, int to) {
@@ -49,6 +59,8 @@ static bool move_slot(struct workspace_slot *slot, int from, int to) {
 
 static void empty_slot(struct workspace_slot *slot, int next_state) {
   char *memory = slot->memory;
+  slot->packing_cycles = 0;
+  slot->is_huge = false;
   slot->memory = NULL;  // first, or a fork in between would unmap the address twice
   workspace_unmap(memory);
   atomic_store(&slot->state, next_state);
@@ -67,14 +79,31 @@ static struct workspace_slot *take_own_slot(void) {
   return NULL;
 }
 
-struct workspace workspace_acquire(void) {
+struct workspace workspace_try_acquire(void) {
   struct workspace_slot *slot = take_own_slot();
-  char *memory = slot && slot->memory ? slot->memory : workspace_map();
-  if (slot) slot->memory = memory;
-  if (memory) return (struct workspace){memory, WORKSPACE_BYTES, slot};
+  if (!slot) return (struct workspace){map_pages(MADV_NOHUGEPAGE), WORKSPACE_BYTES, NULL};
+  // A new mapping, since the old one's page tables would keep its pages small.
+  const bool due = !slot->is_huge && slot->packing_cycles >= cycles_worth_huge_pages;
+  char *fresh = due || !slot->memory ? map_pages(due ? MADV_HUGEPAGE : MADV_NOHUGEPAGE) : NULL;
+  if (fresh) {
+    char *old = slot->memory;
+    slot->memory = fresh;
+    slot->is_huge = due;
+    workspace_unmap(old);
+  }
+  return (struct workspace){slot->memory, WORKSPACE_BYTES, slot};
+}
+
+void workspace_note_packing(struct workspace workspace, double cycles) {
+  if (workspace.slot) workspace.slot->packing_cycles += cycles;
+}
+
+struct workspace workspace_acquire(void) {
+  const struct workspace own = workspace_try_acquire();
+  if (own.memory) return own;
   pthread_mutex_lock(&reserve_lock);
   reserve_in_use = true;
-  return (struct workspace){reserve, WORKSPACE_RESERVE_BYTES, slot};
+  return (struct workspace){reserve, WORKSPACE_RESERVE_BYTES, own.slot};
 }
 
 void workspace_release(struct workspace workspace) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,6 +22,21 @@ static int open_event(uint32_t type, uint64_t config, int leader) {
   return (int)syscall(SYS_perf_event_open, &event, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
+// 0, which no event has, for any other kind of descriptor.
+static uint64_t event_id_of(int descriptor) {
+  uint64_t id = 0;
+  return ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+}
+
+static bool is_still_ours(struct counter_descriptor descriptor) {
+  return descriptor.event_id && event_id_of(descriptor.number) == descriptor.event_id;
+}
+
+bool counters_are_this_threads(const struct thread_counters *counters) {
+  return counters->open && counters->thread_id == gettid() &&
+         is_still_ours(counters->instructions) && is_still_ours(counters->cycles);
+}
+
 int counters_open(struct thread_counters *counters, const struct counter_events *events) {
   const int leader = open_event(events->type, events->instructions, -1);
   if (leader < 0) return errno;
@@ -30,14 +46,15 @@ int counters_open(struct thread_counters *counters, const struct counter_events 
     close(leader);
     return error;
   }
-  *counters = (struct thread_counters){true, leader, follower};
+  *counters = (struct thread_counters){
+      true, gettid(), {leader, event_id_of(leader)}, {follower, event_id_of(follower)}};
   return 0;
 }
 
 void counters_close(struct thread_counters *counters) {
   if (!counters->open) return;
-  close(counters->cycles_fd);
-  close(counters->instructions_fd);
+  if (is_still_ours(counters->cycles)) syscall(SYS_close, counters->cycles.number);
+  if (is_still_ours(counters->instructions)) syscall(SYS_close, counters->instructions.number);
   counters->open = false;
 }
 
@@ -47,7 +64,7 @@ bool counters_read(const struct thread_counters *counters, struct trace_counts *
   } group = {0};
   // Not read(), which is a cancellation point.
   if (!counters->open ||
-      syscall(SYS_read, counters->instructions_fd, &group, sizeof group) != sizeof group ||
+      syscall(SYS_read, counters->instructions.number, &group, sizeof group) != sizeof group ||
       group.running_ns == 0) {
     return false;
   }

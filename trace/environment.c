@@ -1,37 +1,54 @@
 #include "trace/environment.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "call/clock.h"
+#include "trace/files.h"
+#include "trace/journal.h"
 #include "trace/output.h"
 #include "trace/session.h"
 
 enum { LARGEST_CAP_MIB = 65536 };
 
-// A file named by a variable. Every process that inherits the variable would write the same one,
-// so one of them holds the name, and the others add their process ids.
-struct destination {
-  const char *variable;
-  bool wanted;
-  char *pattern;  // absolute, so that it survives a chdir; null for standard error
-  char *path;     // decided at the first write
-  int holder_fd;  // -1 unless this process holds the name
-  bool failed;
+enum {
+  // A file lacks at most this part of the calls, and of their time.
+  LAGGING_PART = 10,
+  LONGEST_LAG_NS = 1000000000,
+  // This many bytes of records take about a millisecond to write, which bounds the pause.
+  MOST_UNWRITTEN_BYTES = 256 << 10,
+  // A forked child often ends in _exit after a few calls, so it writes each of these at once.
+  CHILDS_PROMPT_CALLS = 100,
 };
 
-static struct destination trace_file = {.variable = "RUY_TRACE_FILE", .holder_fd = -1};
-static struct destination statistics_file = {.variable = "GEMMSCOPE_STATS_FILE", .holder_fd = -1};
-static struct timespec load_time;
-static bool statistics_by_thread;
+struct progress {
+  int64_t calls, all_ns, stored_bytes, at_ns;
+};
+
+// An output named by a variable.
+struct destination {
+  const char *variable;
+  const struct trace_format *format;  // null if it is not wanted
+  char *setting;                      // VARIABLE=VALUE
+  char *pattern;                      // absolute, so that it survives a chdir
+  struct stat descriptor_at_load;     // for a name like /dev/fd/3
+  bool is_stream, appends, failed;
+  struct journal journal;
+  struct progress written;
+};
+
+enum { TRACE, STATISTICS, DESTINATIONS };
+static struct destination destinations[DESTINATIONS] = {
+    [TRACE] = {.variable = "RUY_TRACE_FILE"}, [STATISTICS] = {.variable = "GEMMSCOPE_STATS_FILE"}};
+static int64_t loaded_ns;
 static bool forked;
-static long appended_calls_end;
 
 bool environment_switch(const char *name) {
   const char *value = secure_getenv(name);
@@ -39,92 +56,129 @@ bool environment_switch(const char *name) {
          strcasecmp(value, "false") != 0;
 }
 
-// A lock on one byte of the folder, picked by the file's name, leaves nothing behind on disk.
-static void try_to_hold_name(struct destination *destination) {
-  char *copy = strdup(destination->pattern);
-  if (!copy) return;
-  uint32_t hash = 0;
-  for (const char *at = strrchr(copy, '/'); *at; at++) hash = hash * 31 + (unsigned char)*at;
-  const int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  free(copy);
-  if (folder < 0) return;
-  const struct flock mine = {.l_type = F_RDLCK, .l_start = hash >> 1, .l_len = 1};
-  struct flock other = {.l_type = F_WRLCK, .l_start = hash >> 1, .l_len = 1};
-  const bool locked = fcntl(folder, F_OFD_SETLK, &mine) == 0;
-  if (locked && fcntl(folder, F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK) {
-    close(folder);
-  } else {
-    destination->holder_fd = folder;
-  }
+static void forget(struct destination *destination) {
+  claim_release(&destination->journal.claim);
+  free(destination->pattern);
+  free(destination->setting);
+  *destination = (struct destination){.variable = destination->variable};
 }
 
-static void release_name(struct destination *destination) {
-  if (destination->holder_fd >= 0) close(destination->holder_fd);
-  destination->holder_fd = -1;
-}
-
-static void choose_destination(struct destination *destination, const char *switch_variable) {
-  const char *name = secure_getenv(destination->variable);
-  destination->wanted = environment_switch(switch_variable);
-  if (!destination->wanted || destination->pattern || trace_is_standard_error(name)) return;
+// A choice made at loading stands, unless the program has changed the variable since.
+static void choose_destination(struct destination *destination, const struct trace_format *format) {
+  const char *value = secure_getenv(destination->variable);
+  const bool stands = destination->format && (!format || format == destination->format) &&
+                      strcmp(strchr(destination->setting, '=') + 1, value ? value : "") == 0;
+  if (stands) return;
+  forget(destination);
+  const char *name = trace_path_or_standard_error(value);
   char *folder = name[0] == '/' ? NULL : getcwd(NULL, 0);
   const char *prefix = name[0] == '/' ? "" : folder ? folder : ".";
-  if (asprintf(&destination->pattern, "%s%s%s", prefix, *prefix ? "/" : "", name) < 0) {
-    destination->pattern = NULL;
-  } else if (!forked) {
-    try_to_hold_name(destination);
+  if (asprintf(&destination->pattern, "%s%s%s", prefix, *prefix ? "/" : "", name) >= 0 &&
+      asprintf(&destination->setting, "%s=%s", destination->variable, value ? value : "") >= 0) {
+    destination->format = format ? format : trace_format_for(name);
+    destination->is_stream = file_is_stream(destination->pattern);
+    stat(destination->pattern, &destination->descriptor_at_load);
   }
   free(folder);
 }
 
 static void choose_destinations(void) {
-  choose_destination(&trace_file, "RUY_TRACE");
-  choose_destination(&statistics_file, "GEMMSCOPE_STATS");
+  const char *detail = secure_getenv("GEMMSCOPE_STATS");
+  const bool by_thread = detail && strcasecmp(detail, "threads") == 0;
+  if (environment_switch("RUY_TRACE")) {
+    choose_destination(&destinations[TRACE], NULL);
+  } else {
+    forget(&destinations[TRACE]);
+  }
+  if (environment_switch("GEMMSCOPE_STATS")) {
+    choose_destination(&destinations[STATISTICS],
+                       by_thread ? &trace_statistics_by_thread : &trace_statistics_overall);
+  } else {
+    forget(&destinations[STATISTICS]);
+  }
 }
 
-// Sharing the name is safe for a device. A file that changed since loading is another process's.
-static bool needs_own_name(const struct destination *destination) {
-  struct stat status;
-  const bool exists = stat(destination->pattern, &status) == 0;
-  if ((exists && !S_ISREG(status.st_mode)) || strncmp(destination->pattern, "/dev/std", 8) == 0) {
+// The host may have closed the descriptor, and opened a file of its own under that number.
+static bool descriptor_was_reused(const struct destination *destination) {
+  const int descriptor = file_descriptor_named(destination->pattern);
+  const struct stat *before = &destination->descriptor_at_load;
+  struct stat now;
+  return descriptor > STDERR_FILENO &&
+         (fstat(descriptor, &now) != 0 || now.st_dev != before->st_dev ||
+          now.st_ino != before->st_ino);
+}
+
+static int update_stream(struct destination *destination, const struct trace_log *log,
+                         bool is_last) {
+  if (descriptor_was_reused(destination)) return EBADF;
+  struct journal *journal = &destination->journal;
+  const struct trace_excerpt excerpt = {
+      .format = destination->format,
+      .log = log,
+      .after = journal->generation == log->generation ? journal->last_call : NULL,
+      .with_end = is_last};
+  journal->last_call = log->store.last;
+  journal->generation = log->generation;
+  return file_write(destination->pattern, trace_write_excerpt, &excerpt);
+}
+
+// Signals wait, so that a handler that calls exit never finds the file half updated.
+static int update_file(struct destination *destination, const struct trace_log *log, bool is_last) {
+  sigset_t all;
+  sigset_t hosts;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &hosts);
+  struct journal *journal = &destination->journal;
+  const struct claim_request request = {destination->pattern, destination->setting, loaded_ns,
+                                        forked};
+  int error = journal->claim.path ? 0 : claim_name(&request, &journal->claim);
+  if (!error) error = journal_update(journal, destination->format, log, is_last);
+  destination->appends = !error && journal_appends(journal, destination->format);
+  pthread_sigmask(SIG_SETMASK, &hosts, NULL);
+  return error;
+}
+
+static void update(struct destination *destination, const struct trace_log *log, bool is_last) {
+  const int callers_errno = errno;
+  int cancel_state;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  const int error = destination->is_stream ? update_stream(destination, log, is_last)
+                                           : update_file(destination, log, is_last);
+  destination->written =
+      (struct progress){log->calls, log->all_ns, log->store.used_bytes, now_ns()};
+  if (error && !destination->failed &&
+      file_descriptor_named(destination->pattern) != STDERR_FILENO) {
+    fprintf(stderr, "gemmscope: cannot write %s=%s: %s\n", destination->variable,
+            destination->pattern, strerror(error));
+  }
+  destination->failed |= error != 0;
+  pthread_setcancelstate(cancel_state, NULL);
+  errno = callers_errno;
+}
+
+static bool is_due(const struct destination *destination, const struct trace_log *log,
+                   int64_t at_ns) {
+  const struct progress *written = &destination->written;
+  // Text on a stream would mix with the program's own, so only a child writes it before the end.
+  if (destination->is_stream &&
+      (!forked || destination->format != &trace_ruy_text || destination->failed)) {
     return false;
   }
-  const bool changed = exists && (status.st_mtim.tv_sec != load_time.tv_sec
-                                      ? status.st_mtim.tv_sec > load_time.tv_sec
-                                      : status.st_mtim.tv_nsec > load_time.tv_nsec);
-  return destination->holder_fd < 0 || changed;
-}
-
-static const char *path_of(struct destination *destination) {
-  if (destination->pattern && !destination->path) {
-    destination->path = trace_expand_path(destination->pattern, needs_own_name(destination));
+  if ((forked && log->calls <= CHILDS_PROMPT_CALLS) || log->calls <= written->calls ||
+      (log->calls - written->calls) * LAGGING_PART > log->calls ||
+      (log->all_ns - written->all_ns) * LAGGING_PART > log->all_ns) {
+    return true;
   }
-  return destination->path;
+  return !destination->failed &&
+         (at_ns - written->at_ns > LONGEST_LAG_NS ||
+          (destination->appends &&
+           log->store.used_bytes - written->stored_bytes > MOST_UNWRITTEN_BYTES));
 }
 
-static void report(struct destination *destination, int error) {
-  if (!error || destination->failed) return;
-  destination->failed = true;
-  if (!destination->pattern) return;
-  fprintf(stderr, "gemmscope: cannot write %s=%s: %s\n", destination->variable,
-          destination->pattern, strerror(error));
-}
-
-// A forked child often ends in _exit or a signal, and never reaches the destructor.
-static void append_in_child(const struct trace_log *log, void *call) {
-  if (!forked || !trace_file.wanted || trace_file.failed) return;
-  report(&trace_file, trace_append_call(path_of(&trace_file), log, call, &appended_calls_end));
-}
-
-static void note_fork(void) {
-  struct destination *both[] = {&trace_file, &statistics_file};
-  for (int i = 0; i < 2; i++) {
-    release_name(both[i]);
-    free(both[i]->path);
-    both[i]->path = NULL;
+static void update_after_call(const struct trace_log *log, int64_t at_ns) {
+  for (struct destination *d = destinations; d < destinations + DESTINATIONS; d++) {
+    if (d->format && is_due(d, log, at_ns)) update(d, log, false);
   }
-  forked = true;
-  appended_calls_end = 0;
 }
 
 static int64_t cap_bytes_from_environment(void) {
@@ -141,59 +195,50 @@ static int64_t cap_bytes_from_environment(void) {
 void trace_start_from_environment(void) {
   static struct trace_filter filter;  // too large for a small stack
   choose_destinations();
-  if (!trace_file.wanted && !statistics_file.wanted) return;
+  if (!destinations[TRACE].format && !destinations[STATISTICS].format) return;
   if (!trace_filter_from_environment(&filter)) return;
-  const char *detail = secure_getenv("GEMMSCOPE_STATS");
-  statistics_by_thread = detail && strcasecmp(detail, "threads") == 0;
   const struct trace_settings settings = {
       .filter = &filter,
-      .cap_bytes = trace_file.wanted ? cap_bytes_from_environment() : 0,
+      .cap_bytes = destinations[TRACE].format ? cap_bytes_from_environment() : 0,
       .events = environment_switch("GEMMSCOPE_COUNTERS") ? &counter_hardware_events : NULL,
   };
-  trace_observe(append_in_child);
+  trace_observe(update_after_call);
   if (!trace_start(&settings)) fputs("gemmscope: no memory for tracing\n", stderr);
+}
+
+// The parent's hold on its file is not inherited, so there is nothing to unmap.
+static void note_fork(void) {
+  forked = true;
+  for (struct destination *d = destinations; d < destinations + DESTINATIONS; d++) {
+    free(d->journal.claim.path);
+    d->journal = (struct journal){0};
+    d->written = (struct progress){0};
+    d->failed = false;
+  }
+}
+
+__attribute__((constructor)) static void note_load(void) {
+  const int callers_errno = errno;
+  loaded_ns = clock_ns(CLOCK_REALTIME);
+  pthread_atfork(NULL, NULL, note_fork);
+  choose_destinations();
+  errno = callers_errno;
 }
 
 static void write_at_exit(const struct trace_log *log, void *unused) {
   (void)unused;
-  if (log->kept_calls + log->dropped_calls == 0) {
-    if (log->filtered_calls && (trace_file.wanted || statistics_file.wanted)) {
-      fprintf(stderr, "gemmscope: the trace filter matched no call, out of %" PRId64 "\n",
-              log->filtered_calls);
-    }
-    return;
+  const bool wanted = destinations[TRACE].format || destinations[STATISTICS].format;
+  if (wanted && log->filtered_calls && !log->calls) {
+    fprintf(stderr, "gemmscope: the trace filter matched no call, out of %" PRId64 "\n",
+            log->filtered_calls);
   }
-  if (trace_file.wanted) {
-    const char *path = path_of(&trace_file);
-    struct trace_format format = *trace_format_for(path);
-    if (forked && !path) format.call = NULL;  // already printed
-    report(&trace_file, trace_write_file(path, &format, log));
+  for (struct destination *d = destinations; d < destinations + DESTINATIONS; d++) {
+    if (d->format && log->calls) update(d, log, true);
+    forget(d);
   }
-  if (statistics_file.wanted) {
-    const struct trace_format *format =
-        statistics_by_thread ? &trace_statistics_by_thread : &trace_statistics_overall;
-    report(&statistics_file, trace_write_file(path_of(&statistics_file), format, log));
-  }
-}
-
-// A program that links the library holds the names from the start, ahead of any child. A preloaded
-// library also lands in shells and wrappers, so there the first process to multiply holds them.
-__attribute__((constructor)) static void note_load(void) {
-  clock_gettime(CLOCK_REALTIME, &load_time);
-  pthread_atfork(NULL, NULL, note_fork);
-  const char *preloaded = secure_getenv("LD_PRELOAD");
-  if (!preloaded || !strstr(preloaded, "gemmscope")) choose_destinations();
 }
 
 __attribute__((destructor)) static void finish(void) {
   trace_stop();
-  if (!trace_read(write_at_exit, NULL)) return;
-  trace_shut_down();
-  struct destination *both[] = {&trace_file, &statistics_file};
-  for (int i = 0; i < 2; i++) {
-    release_name(both[i]);
-    free(both[i]->pattern);
-    free(both[i]->path);
-    both[i]->pattern = both[i]->path = NULL;
-  }
+  if (trace_read(write_at_exit, NULL)) trace_shut_down();
 }

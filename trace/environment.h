@@ -1,4 +1,4 @@
-// Tracing as the environment asks for it: started at the first call, and written at exit.
+// Tracing as the environment asks for it: started at the first call, and written as calls come.
 #ifndef TRACE_ENVIRONMENT_H
 #define TRACE_ENVIRONMENT_H
 

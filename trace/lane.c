@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "trace/clock.h"
+#include "call/clock.h"
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -39,13 +39,12 @@ void trace_lane_reset(struct trace_lane *lane, enum trace_state first) {
 
 void trace_lane_start_counters(struct trace_lane *lane) {
   if (!lane->events || lane->thread.counted) return;
+  if (!counters_are_this_threads(&lane->counters)) counters_close(&lane->counters);
   if (!lane->counters.open) counters_open(&lane->counters, lane->events);
   lane->thread.counted = counters_read(&lane->counters, &lane->counts_so_far);
 }
 
-int64_t trace_lane_now_ns(const struct trace_lane *lane) {
-  return trace_now_ns() - lane->origin_ns;
-}
+int64_t trace_lane_now_ns(const struct trace_lane *lane) { return now_ns() - lane->origin_ns; }
 
 // The larger buffer, or null if this one must stay as it is.
 static void *doubled(void *buffer, int32_t *capacity, size_t item_bytes) {
@@ -115,7 +114,7 @@ void trace_lane_join(struct trace_lane *lane) {
   if (!lane->reads_cpu_time && !lane->events) return;
   trace_lane_start_counters(lane);
   lane->faults_at_start = own_page_faults();
-  lane->cpu_start_ns = trace_read_clock(CLOCK_THREAD_CPUTIME_ID);
+  lane->cpu_start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   lane->thread.loop_start_ns = trace_lane_now_ns(lane);
 }
 
@@ -125,7 +124,7 @@ void trace_lane_leave(struct trace_lane *lane) {
   trace_lane_switch(lane, TRACE_LEAVE);
   thread->end_ns = last_switch_ns(lane);
   if (lane->reads_cpu_time) {
-    const int64_t cpu_ns = trace_read_clock(CLOCK_THREAD_CPUTIME_ID) - lane->cpu_start_ns;
+    const int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - lane->cpu_start_ns;
     thread->descheduled_ns = increase(cpu_ns, thread->end_ns - thread->loop_start_ns);
     thread->page_faults = increase(lane->faults_at_start, own_page_faults());
   }
@@ -146,17 +145,14 @@ void trace_lane_add_block(struct trace_lane *lane, const struct trace_block *blo
 
 static void add_activity(struct trace_lane *lane) {
   struct running *measures = lane->totals.measures;
-  const struct trace_activity *last = &lane->at_last_call_end;
-  const struct trace_activity *start = &lane->at_call_start;
+  const struct trace_activity before =
+      lane->seen_before ? lane->before_call : (struct trace_activity){0};
   if (lane->seen_before) {
-    running_add(&measures[MEASURE_SPIN], increase(last->spin_ns, start->spin_ns));
-    running_add(&measures[MEASURE_SLEEP], increase(last->sleep_ns, start->sleep_ns));
-  } else {
-    last = start;
+    running_add(&measures[MEASURE_SPIN], before.spin_ns);
+    running_add(&measures[MEASURE_SLEEP], before.sleep_ns);
   }
-  running_add(&measures[MEASURE_SLEEPS], lane->at_call_end.sleeps - last->sleeps);
-  running_add(&measures[MEASURE_WAKEUPS], lane->at_call_end.wakeups - last->wakeups);
-  lane->at_last_call_end = lane->at_call_end;
+  running_add(&measures[MEASURE_SLEEPS], before.sleeps + lane->during_call.sleeps);
+  running_add(&measures[MEASURE_WAKEUPS], before.wakeups + lane->during_call.wakeups);
   lane->seen_before = true;
 }
 

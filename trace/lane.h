@@ -12,7 +12,7 @@
 // A lane's buffers grow up to this. Past it, spans go into the statistics and the call is dropped.
 enum { LANE_MAX_SPANS = 1 << 16 };
 
-// A worker's totals since it started.
+// What a worker did in a stretch of time, and whether it was asleep at the end.
 struct trace_activity {
   int64_t spin_ns, sleep_ns, sleeps, wakeups;
   bool asleep;
@@ -32,7 +32,8 @@ struct trace_lane {
   struct thread_counters counters;
   struct trace_counts counts_so_far;
 
-  struct trace_activity at_call_start, at_call_end, at_last_call_end;
+  struct trace_activity before_call;  // since the last traced call, whoever made it
+  struct trace_activity during_call;
   bool seen_before, reads_cpu_time, overflowed;
 
   struct statistics overflow;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "trace/lane.h"
+#include "trace/store.h"
 
 // A calling thread's lanes: its own, then one for each worker that it has used. When the thread
 // exits, the next new caller takes them over.
@@ -19,14 +19,19 @@ struct trace_recorder {
 };
 
 struct trace_log {
-  const struct trace_call *first_call;
-  int64_t kept_calls, dropped_calls, filtered_calls;
-  int64_t cap_bytes;
+  struct trace_store store;
+  int64_t calls, all_ns;  // kept or not
+  int64_t filtered_calls;
+  int64_t generation;  // changes when the log is cleared
   bool counting;
   const char *counters_note;  // why not, when not counting
   struct trace_recorder *recorders;
   struct shape_table *shapes;  // null before the first start
 };
+
+static inline int64_t trace_dropped_calls(const struct trace_log *log) {
+  return log->calls - log->store.calls;
+}
 
 // A file is `begin`, each call, then `end`. Any of the three may be null.
 struct trace_format {

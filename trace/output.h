@@ -1,5 +1,4 @@
-// Puts a log into a file or onto standard error, in the "C" locale, with SIGPIPE held back.
-// Paths may contain %p for the process id. Null, "" and "-" are standard error.
+// Puts a log into a file or onto standard error. Null, "" and "-" are standard error.
 #ifndef TRACE_OUTPUT_H
 #define TRACE_OUTPUT_H
 
@@ -8,19 +7,28 @@
 // By the name's ending: .json, .svg, or else ruy text.
 const struct trace_format *trace_format_for(const char *path);
 
-bool trace_is_standard_error(const char *path);
+// The name, or one that stands for standard error.
+const char *trace_path_or_standard_error(const char *path);
 
-// The path with each %p filled in. If it has none and `add_pid` is set, the id goes before the
-// extension. The caller frees it. Null without memory.
-char *trace_expand_path(const char *path, bool add_pid);
+// The path with each %p filled in by the process id. Copy 0 is just that. Later copies add the id
+// before the extension if there was no %p, and then a number. The caller frees it. Null without
+// memory.
+char *trace_expand_path(const char *path, int copy);
+
+// The calls after `after`, or with the format's beginning all of them if that is null.
+struct trace_excerpt {
+  const struct trace_format *format;
+  const struct trace_log *log;
+  const struct trace_call *after;
+  bool with_end;
+  long *calls_bytes;  // if not null, gets how much came before the end
+};
+
+// A file_writer for one.
+void trace_write_excerpt(FILE *file, const void *excerpt);
 
 // Replaces the file whole or not at all. Returns 0 or an errno.
 int trace_write_file(const char *path, const struct trace_format *format,
                      const struct trace_log *log);
-
-// Adds one call, and leaves a complete file behind. `calls_end` starts at 0, and tracks where the
-// next call goes. Returns 0 or an errno.
-int trace_append_call(const char *path, const struct trace_log *log, const struct trace_call *call,
-                      long *calls_end);
 
 #endif

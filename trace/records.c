@@ -58,7 +58,8 @@ double trace_shape_flops(const struct trace_shape *shape) {
 }
 
 bool trace_same_shape(const struct trace_shape *a, const struct trace_shape *b) {
-  return a->rows == b->rows && a->depth == b->depth && a->cols == b->cols &&
+  return a->lda == b->lda && a->ldb == b->ldb && a->ldc == b->ldc && a->beta == b->beta &&
+         a->rows == b->rows && a->depth == b->depth && a->cols == b->cols &&
          a->element_bytes == b->element_bytes && a->row_major == b->row_major &&
          a->transpose_lhs == b->transpose_lhs && a->transpose_rhs == b->transpose_rhs;
 }

@@ -26,15 +26,27 @@ extern const struct trace_state_style {
   const char *name, *colour;
 } trace_states[TRACE_STATE_COUNT];
 
+// Only a scalar's kind affects speed.
+enum trace_beta { TRACE_BETA_ZERO, TRACE_BETA_ONE, TRACE_BETA_OTHER };
+
+static inline uint8_t trace_beta_kind(double beta) {
+  return beta == 0 ? TRACE_BETA_ZERO : beta == 1 ? TRACE_BETA_ONE : TRACE_BETA_OTHER;
+}
+
+static inline const char *trace_beta_name(uint8_t kind) {
+  return kind == TRACE_BETA_ZERO ? "0" : kind == TRACE_BETA_ONE ? "1" : "other";
+}
+
 struct trace_shape {
   int64_t rows, depth, cols;
   int64_t lda, ldb, ldc;
   uint8_t element_bytes;
-  bool row_major, transpose_lhs, transpose_rhs, reads_dst;
+  bool row_major, transpose_lhs, transpose_rhs;
+  uint8_t beta;
 };
 
 struct trace_plan {
-  const char *isa, *strategy;  // static strings
+  const char *isa, *strategy, *provider;  // static strings
   int32_t threads;
   int32_t threads_wanted;   // more than `threads` if the pool was busy or could not grow
   int32_t threads_allowed;  // by the settings, whatever the work; 0 if never looked up
@@ -75,7 +87,7 @@ struct trace_thread {
 };
 
 struct trace_call {
-  const struct trace_call *next;
+  struct trace_call *next;
   struct trace_thread *threads;  // plan.threads of them
   int64_t number;
   int64_t start_ns;  // since tracing began

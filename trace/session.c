@@ -1,26 +1,24 @@
 #include "trace/session.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "trace/clock.h"
+#include "call/clock.h"
 
 atomic_bool trace_running;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// It checks errors, which is how an exit from a signal handler finds that it interrupted the
+// tracer.
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
 static struct {
   struct trace_log log;
   struct trace_filter filter;
   const struct counter_events *events;
-  trace_reader *observer;
-  int64_t generation;  // a call that began before a clear is not kept
+  trace_observer *observer;
   int64_t origin_ns;
-  char *store;  // cap_bytes of address space, touched as calls arrive
-  int64_t stored_bytes;
-  struct trace_call *last_call;
   pthread_key_t recorder_key;
   bool has_key, shut_down;
 } session = {.log.counters_note = "nothing was traced"};
@@ -43,15 +41,11 @@ static void destroy_recorder(struct trace_recorder *recorder) {
 
 static void clear_locked(void) {
   struct trace_log *log = &session.log;
-  if (session.store) munmap(session.store, (size_t)log->cap_bytes);
-  session.store = NULL;
-  session.stored_bytes = 0;
-  session.last_call = NULL;
-  session.generation++;
-  session.origin_ns = trace_now_ns();
-  log->first_call = NULL;
-  log->kept_calls = log->dropped_calls = log->filtered_calls = 0;
-  if (log->shapes && log->shapes->count) memset(log->shapes, 0, sizeof *log->shapes);
+  store_clear(&log->store);
+  log->generation++;
+  session.origin_ns = now_ns();
+  log->calls = log->all_ns = log->filtered_calls = 0;
+  if (log->shapes) shape_table_clear(log->shapes);
   for (struct trace_recorder *recorder = log->recorders; recorder; recorder = recorder->next) {
     for (int i = 0; i < recorder->lane_count; i++) {
       memset(&recorder->lanes[i]->totals, 0, sizeof(struct statistics));
@@ -73,7 +67,7 @@ static void restart_in_child(void) {
   session.log.recorders = NULL;
   if (session.has_key) pthread_setspecific(session.recorder_key, NULL);
   clear_locked();
-  pthread_mutex_unlock(&lock);
+  lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;  // its owner has another id here
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
@@ -85,14 +79,14 @@ bool trace_start(const struct trace_settings *settings) {
   pthread_mutex_lock(&lock);
   struct trace_log *log = &session.log;
   if (!log->shapes && !session.shut_down) {
-    session.origin_ns = trace_now_ns();
+    session.origin_ns = now_ns();
     log->shapes = calloc(1, sizeof *log->shapes);
   }
   if (log->shapes && !session.has_key) {
     session.has_key = pthread_key_create(&session.recorder_key, disown_recorder) == 0;
   }
   const bool ready = session.has_key;
-  if (!session.store) log->cap_bytes = settings->cap_bytes;
+  if (!log->store.memory) log->store.cap_bytes = settings->cap_bytes;
   session.filter = *settings->filter;
   session.events = unavailable ? NULL : settings->events;
   log->counting = session.events != NULL;
@@ -110,16 +104,14 @@ void trace_clear(void) {
   pthread_mutex_unlock(&lock);
 }
 
-static bool lock_within_a_second(void) {
-  struct timespec deadline;
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_sec++;
-  return pthread_mutex_timedlock(&lock, &deadline) == 0;
+static int lock_within_a_second(void) {
+  const struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + 1000000000);
+  return pthread_mutex_timedlock(&lock, &deadline);
 }
 
 void trace_shut_down(void) {
   trace_stop();
-  if (!lock_within_a_second()) return;
+  if (lock_within_a_second() != 0) return;
   clear_locked();
   for (struct trace_recorder **link = &session.log.recorders; *link;) {
     struct trace_recorder *recorder = *link;
@@ -139,21 +131,18 @@ void trace_shut_down(void) {
 }
 
 // Readers write files, which are cancellation points.
-static void run_reader(trace_reader *reader, void *context) {
+bool trace_read(trace_reader *reader, void *context) {
+  const int error = lock_within_a_second();
+  if (error && error != EDEADLK) return false;
   int cancel_state;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   reader(&session.log, context);
   pthread_setcancelstate(cancel_state, NULL);
-}
-
-bool trace_read(trace_reader *reader, void *context) {
-  if (!lock_within_a_second()) return false;
-  run_reader(reader, context);
-  pthread_mutex_unlock(&lock);
+  if (!error) pthread_mutex_unlock(&lock);
   return true;
 }
 
-void trace_observe(trace_reader *observer) {
+void trace_observe(trace_observer *observer) {
   pthread_mutex_lock(&lock);
   session.observer = observer;
   pthread_mutex_unlock(&lock);
@@ -191,11 +180,11 @@ struct trace_recorder *trace_claim(const struct trace_shape *shape) {
     session.log.filtered_calls++;
   } else if (session.has_key) {
     recorder = own_recorder();
-    session.log.dropped_calls += !recorder;
+    session.log.calls += !recorder;
   }
   if (recorder) {
     recorder->in_call = true;
-    recorder->generation = session.generation;
+    recorder->generation = session.log.generation;
     recorder->call.shape = *shape;
     recorder->lanes[0]->events = session.events;
   }
@@ -205,7 +194,7 @@ struct trace_recorder *trace_claim(const struct trace_shape *shape) {
 
 static struct trace_lane *start_clock(struct trace_lane *lane) {
   trace_lane_start_counters(lane);
-  lane->origin_ns = trace_now_ns();
+  lane->origin_ns = now_ns();
   return lane;
 }
 
@@ -233,7 +222,7 @@ int trace_make_lanes(struct trace_recorder *recorder, int threads) {
   pthread_mutex_lock(&lock);
   add_lanes(recorder, threads);
   pthread_mutex_unlock(&lock);
-  return recorder->lane_count;
+  return recorder->lane_count < threads ? recorder->lane_count : threads;
 }
 
 void trace_planned(struct trace_recorder *recorder, const struct trace_plan *plan) {
@@ -246,51 +235,9 @@ void trace_planned(struct trace_recorder *recorder, const struct trace_plan *pla
     lane->origin_ns = caller->origin_ns;
     lane->events = caller->events;
     lane->reads_cpu_time = plan->long_call;
-    lane->thread.was_asleep = lane->at_call_start.asleep;
+    lane->thread.was_asleep = lane->before_call.asleep;
   }
   if (plan->threads > 1) trace_enter(caller, TRACE_WAKE);
-}
-
-static void *store_copy(const void *source, size_t bytes) {
-  void *copy = memcpy(session.store + session.stored_bytes, source, bytes);
-  session.stored_bytes += (int64_t)bytes;
-  return copy;
-}
-
-static bool has_room_for(const struct trace_recorder *recorder) {
-  size_t bytes = sizeof(struct trace_call);
-  for (int i = 0; i < recorder->call.plan.threads; i++) {
-    const struct trace_thread *thread = &recorder->lanes[i]->thread;
-    if (recorder->lanes[i]->overflowed) return false;
-    bytes += sizeof *thread + (size_t)thread->span_count * sizeof *thread->spans +
-             (size_t)thread->block_count * sizeof *thread->blocks;
-  }
-  if ((int64_t)bytes > session.log.cap_bytes - session.stored_bytes) return false;
-  if (session.store) return true;
-  void *store = mmap(NULL, (size_t)session.log.cap_bytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (store == MAP_FAILED) return false;
-  madvise(store, (size_t)session.log.cap_bytes,
-          MADV_HUGEPAGE);  // page faults cost more than copies
-  session.store = store;
-  return true;
-}
-
-static void keep_call(const struct trace_recorder *recorder) {
-  struct trace_call *call = store_copy(&recorder->call, sizeof *call);
-  call->threads = (struct trace_thread *)(session.store + session.stored_bytes);
-  session.stored_bytes += call->plan.threads * (int64_t)sizeof *call->threads;
-  for (int i = 0; i < call->plan.threads; i++) {
-    struct trace_thread *thread = &call->threads[i];
-    *thread = recorder->lanes[i]->thread;
-    thread->spans = store_copy(thread->spans, (size_t)thread->span_count * sizeof *thread->spans);
-    thread->blocks =
-        store_copy(thread->blocks, (size_t)thread->block_count * sizeof *thread->blocks);
-  }
-  *(session.last_call ? &session.last_call->next : &session.log.first_call) = call;
-  session.last_call = call;
-  session.log.kept_calls++;
-  if (session.observer) run_reader(session.observer, call);
 }
 
 void trace_close(struct trace_recorder *recorder) {
@@ -307,17 +254,15 @@ void trace_close(struct trace_recorder *recorder) {
 
   pthread_mutex_lock(&lock);
   struct trace_log *log = &session.log;
-  if (recorder->generation == session.generation) {
-    call->number = log->kept_calls + log->dropped_calls;
+  if (recorder->generation == session.log.generation) {
+    call->number = log->calls++;
+    log->all_ns += call->wall_ns;
     call->start_ns = caller->origin_ns - session.origin_ns;
     call->caller = recorder->caller;
     for (int i = 0; i < call->plan.threads; i++) trace_lane_total_up(recorder->lanes[i], i > 0);
-    shape_table_add(log->shapes, &call->shape, call->wall_ns);
-    if (has_room_for(recorder)) {
-      keep_call(recorder);
-    } else {
-      log->dropped_calls++;
-    }
+    store_offer(&log->store, call, recorder->lanes, shape_table_add(log->shapes, call),
+                log->all_ns);
+    if (session.observer) session.observer(log, caller->origin_ns + call->wall_ns);
   }
   recorder->in_call = false;
   pthread_mutex_unlock(&lock);

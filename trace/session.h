@@ -24,13 +24,14 @@ void trace_clear(void);
 // Stops for good, and frees everything that no running call is using.
 void trace_shut_down(void);
 
-// Runs `reader` with the log held still. False, and not run, if the log stays locked for a second:
-// that is an exit from a signal handler that interrupted the tracer.
+// Runs `reader` with the log held still, or as it is if a signal handler has interrupted the tracer
+// on this thread. False, and not run, if the log stays locked for a second.
 typedef void trace_reader(const struct trace_log *log, void *context);
 bool trace_read(trace_reader *reader, void *context);
 
-// `observer` runs after each kept call, with the log held and the call as its context.
-void trace_observe(trace_reader *observer);
+// `observer` runs after each call, with the log held.
+typedef void trace_observer(const struct trace_log *log, int64_t at_ns);
+void trace_observe(trace_observer *observer);
 
 extern atomic_bool trace_running;
 

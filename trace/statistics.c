@@ -1,7 +1,9 @@
 #include "trace/statistics.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Chan, Golub and LeVeque's pairwise update.
 void running_merge(struct running *into, const struct running *from) {
@@ -42,39 +44,62 @@ void statistics_merge(struct statistics *into, const struct statistics *from) {
   for (int i = 0; i < MEASURE_COUNT; i++) running_merge(&into->measures[i], &from->measures[i]);
 }
 
-void shape_table_add(struct shape_table *table, const struct trace_shape *shape, int64_t wall_ns) {
-  const uint64_t mix = 0x9e3779b97f4a7c15;
-  const uint64_t hash =
-      (((uint64_t)shape->rows * mix + (uint64_t)shape->depth) * mix + (uint64_t)shape->cols) * mix;
-  uint64_t at = (hash >> 32) % SHAPE_TABLE_SLOTS;
-  while (table->slots[at].wall_ns.count && !trace_same_shape(&table->slots[at].shape, shape)) {
-    at = (at + 1) % SHAPE_TABLE_SLOTS;
-  }
-  struct shape_row *row = &table->slots[at];
-  if (row->wall_ns.count == 0) {
-    if (table->count == SHAPE_TABLE_MAX_SHAPES) {
-      running_add(&table->others, wall_ns);
-      return;
-    }
-    table->count++;
-    row->shape = *shape;
-  }
-  running_add(&row->wall_ns, wall_ns);
-}
-
 static int by_total_time(const void *a, const void *b) {
   const int64_t first = ((const struct shape_row *)a)->wall_ns.total;
   const int64_t second = ((const struct shape_row *)b)->wall_ns.total;
   return (first < second) - (first > second);
 }
 
-struct shape_row *shape_table_sorted(const struct shape_table *table) {
-  struct shape_row *rows = calloc((size_t)table->count + 1, sizeof *rows);
-  if (!rows) return NULL;
-  size_t count = 0;
-  for (int i = 0; i < SHAPE_TABLE_SLOTS; i++) {
-    if (table->slots[i].wall_ns.count) rows[count++] = table->slots[i];
+static uint16_t *slot_for(struct shape_table *table, const struct trace_shape *shape, int threads) {
+  const int64_t sizes[] = {shape->rows, shape->depth, shape->cols,
+                           shape->lda,  shape->ldb,   shape->ldc};
+  uint64_t hash = 0;
+  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+    hash = (hash + (uint64_t)sizes[i]) * 0x9e3779b97f4a7c15;
   }
-  qsort(rows, count, sizeof *rows, by_total_time);
+  for (uint64_t at = hash >> 32;; at++) {
+    uint16_t *slot = &table->slots[at % SHAPE_TABLE_SLOTS];
+    if (!*slot) return slot;
+    const struct shape_row *row = &table->rows[*slot - 1];
+    if (row->threads == threads && trace_same_shape(&row->shape, shape)) return slot;
+  }
+}
+
+static void give_up_cheaper_half(struct shape_table *table) {
+  qsort(table->rows, (size_t)table->count, sizeof *table->rows, by_total_time);
+  while (table->count > SHAPE_TABLE_MAX_SHAPES / 2) {
+    running_merge(&table->others, &table->rows[--table->count].wall_ns);
+  }
+  memset(table->slots, 0, sizeof table->slots);
+  for (int i = 0; i < table->count; i++) {
+    *slot_for(table, &table->rows[i].shape, table->rows[i].threads) = (uint16_t)(i + 1);
+  }
+}
+
+struct shape_row *shape_table_add(struct shape_table *table, const struct trace_call *call) {
+  uint16_t *slot = slot_for(table, &call->shape, call->plan.threads);
+  if (!*slot && table->count == SHAPE_TABLE_MAX_SHAPES) {
+    give_up_cheaper_half(table);
+    slot = slot_for(table, &call->shape, call->plan.threads);
+  }
+  if (!*slot) {
+    table->rows[table->count] =
+        (struct shape_row){.shape = call->shape, .threads = call->plan.threads};
+    *slot = (uint16_t)++table->count;
+  }
+  struct shape_row *row = &table->rows[*slot - 1];
+  running_add(&row->wall_ns, call->wall_ns);
+  return row;
+}
+
+void shape_table_clear(struct shape_table *table) {
+  if (table->count) memset(table, 0, offsetof(struct shape_table, rows));
+}
+
+struct shape_row *shape_table_sorted(const struct shape_table *table) {
+  const size_t count = (size_t)table->count;
+  struct shape_row *rows = calloc(count + 1, sizeof *rows);
+  if (rows)
+    qsort(memcpy(rows, table->rows, count * sizeof *rows), count, sizeof *rows, by_total_time);
   return rows;
 }

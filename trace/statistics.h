@@ -54,17 +54,27 @@ enum { SHAPE_TABLE_SLOTS = 8192, SHAPE_TABLE_MAX_SHAPES = SHAPE_TABLE_SLOTS / 2 
 
 struct shape_row {
   struct trace_shape shape;
+  int threads;
   struct running wall_ns;
+  int64_t sampled_until_ns;  // the total when a call was last kept; 0 if none was
 };
 
-// Call times by shape. All zeros is an empty one. Shapes past the limit share `others`.
+// Call times by shape and thread count. All zeros is an empty one. When it is full, the cheaper
+// half of the rows move into `others`, so a costly shape has a row however late it comes.
 struct shape_table {
   int count;
   struct running others;
-  struct shape_row slots[SHAPE_TABLE_SLOTS];
+  uint16_t slots[SHAPE_TABLE_SLOTS];  // a row's index plus 1
+  struct shape_row rows[SHAPE_TABLE_MAX_SHAPES];
 };
 
-void shape_table_add(struct shape_table *table, const struct trace_shape *shape, int64_t wall_ns);
+// Returns the call's row, which is valid until the next one is added.
+struct shape_row *shape_table_add(struct shape_table *table, const struct trace_call *call);
+void shape_table_clear(struct shape_table *table);
+
+static inline bool shape_row_holds(const struct shape_row *row, const struct trace_call *call) {
+  return row->threads == call->plan.threads && trace_same_shape(&row->shape, &call->shape);
+}
 
 // The table's `count` rows, most total time first. The caller frees it. Null without memory.
 struct shape_row *shape_table_sorted(const struct shape_table *table);

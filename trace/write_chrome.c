@@ -1,6 +1,6 @@
 // Chrome trace JSON, one event a line: call, block and phase slices nested on each thread.
 #include <inttypes.h>
-#include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "trace/log.h"
@@ -10,25 +10,43 @@ enum { FORMAT_VERSION = 1, TIDS_A_CALLER = 1024 };
 struct lane_ref {
   FILE *file;
   const struct trace_call *call;
-  int pid, tid;
+  char ids[48];  // the text from the end of a slice's name to its start time
 };
 
 static int tid_of(int caller, int thread) { return caller * TIDS_A_CALLER + thread + 1; }
 static const char *truth(bool value) { return value ? "true" : "false"; }
 
 // Viewers add and subtract times as doubles, where decimal fractions would round into overlaps.
-// Multiples of 2^-12 us add up exactly, print in 12 decimals, and round back to the nanosecond.
-static double microseconds(int64_t ns) { return round((double)ns * 4.096) / 4096; }
+// Ticks of 2^-12 us add up exactly, print in 12 decimals, and round back to the nanosecond.
+enum { TICKS_A_US = 4096, DECIMALS = 12, LAST_DECIMALS_A_TICK = 244140625 };
+
+static int64_t ticks_of(int64_t ns) {
+  return ns / 1000 * TICKS_A_US + (ns % 1000 * TICKS_A_US + 500) / 1000;
+}
+
+// Slices are written while the program runs, and printf would add a tenth to a 512^3 call.
+static char *put_microseconds(char *out, int64_t ticks) {
+  char digits[40];
+  char *first = digits + sizeof digits;
+  uint64_t fraction = (uint64_t)(ticks % TICKS_A_US) * LAST_DECIMALS_A_TICK;
+  for (int i = 0; i < DECIMALS; i++, fraction /= 10) *--first = (char)('0' + fraction % 10);
+  *--first = '.';
+  uint64_t whole = (uint64_t)(ticks / TICKS_A_US);
+  do *--first = (char)('0' + whole % 10);
+  while (whole /= 10);
+  return mempcpy(out, first, (size_t)(digits + sizeof digits - first));
+}
 
 // Leaves the "args" object open.
 static void open_slice(const struct lane_ref *lane, const char *category, const char *name,
                        int64_t start_ns, int64_t end_ns) {
-  const double start_us = microseconds(lane->call->start_ns + start_ns);
-  fprintf(lane->file,
-          "{\"ph\":\"X\",\"cat\":\"%s\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,"
-          "\"ts\":%.12f,\"dur\":%.12f,\"args\":{",
-          category, name, lane->pid, lane->tid, start_us,
-          microseconds(lane->call->start_ns + end_ns) - start_us);
+  const int64_t start = ticks_of(lane->call->start_ns + start_ns);
+  char line[256 + sizeof(struct trace_text)];
+  char *at = stpcpy(stpcpy(line, "{\"ph\":\"X\",\"cat\":\""), category);
+  at = stpcpy(stpcpy(stpcpy(at, "\",\"name\":\""), name), lane->ids);
+  at = stpcpy(put_microseconds(at, start), ",\"dur\":");
+  at = stpcpy(put_microseconds(at, ticks_of(lane->call->start_ns + end_ns) - start), ",\"args\":{");
+  fwrite(line, 1, (size_t)(at - line), lane->file);
 }
 
 static void close_slice(FILE *file, const char *separator, struct trace_counts counts) {
@@ -62,26 +80,32 @@ static void write_thread_summary(FILE *file, const struct trace_thread *thread) 
   fputs("}}", file);
 }
 
-static void write_call_arguments(FILE *file, const struct trace_call *call) {
-  const struct trace_shape *shape = &call->shape;
-  const struct trace_plan *plan = &call->plan;
+static void write_shape(FILE *file, const struct trace_shape *shape) {
   fprintf(file,
-          ",\"rows\":%" PRId64 ",\"depth\":%" PRId64 ",\"cols\":%" PRId64
+          "\"rows\":%" PRId64 ",\"depth\":%" PRId64 ",\"cols\":%" PRId64
           ",\"type\":\"f%d\",\"trans\":\"%c%c\",\"layout\":\"%s\",\"lda\":%" PRId64
-          ",\"ldb\":%" PRId64 ",\"ldc\":%" PRId64 ",\"reads_c\":%s,\"wall_ns\":%" PRId64,
+          ",\"ldb\":%" PRId64 ",\"ldc\":%" PRId64 ",\"reads_c\":%s,\"scales_c\":%s",
           shape->rows, shape->depth, shape->cols, shape->element_bytes * 8,
           shape->transpose_lhs ? 'T' : 'N', shape->transpose_rhs ? 'T' : 'N',
           shape->row_major ? "row" : "col", shape->lda, shape->ldb, shape->ldc,
-          truth(shape->reads_dst), call->wall_ns);
+          truth(shape->beta != TRACE_BETA_ZERO), truth(shape->beta == TRACE_BETA_OTHER));
+}
+
+static void write_call_arguments(FILE *file, const struct trace_call *call) {
+  const struct trace_plan *plan = &call->plan;
+  fputc(',', file);
+  write_shape(file, &call->shape);
+  fprintf(file, ",\"wall_ns\":%" PRId64, call->wall_ns);
   fprintf(file,
-          ",\"plan\":{\"isa\":\"%s\",\"strategy\":\"%s\",\"threads\":%d,\"threads_wanted\":%d,"
+          ",\"plan\":{\"isa\":\"%s\",\"strategy\":\"%s\",\"provider\":\"%s\",\"threads\":%d,"
+          "\"threads_wanted\":%d,"
           "\"threads_allowed\":%d,\"blocks\":%" PRId64
           ",\"tile_rows\":%d,\"tile_cols\":%d,\"tile_fill\":%.4f,\"slab_depth\":%d,"
           "\"depth_pieces\":%d,\"transposed\":%s,\"pack_lhs\":%s,\"pack_rhs\":%s},\"threads\":[",
-          plan->isa, plan->strategy, plan->threads, plan->threads_wanted, plan->threads_allowed,
-          plan->blocks, plan->tile_rows, plan->tile_cols, (double)plan->tile_fill, plan->slab_depth,
-          plan->depth_pieces, truth(plan->transposed), truth(plan->pack_lhs),
-          truth(plan->pack_rhs));
+          plan->isa, plan->strategy, plan->provider, plan->threads, plan->threads_wanted,
+          plan->threads_allowed, plan->blocks, plan->tile_rows, plan->tile_cols,
+          (double)plan->tile_fill, plan->slab_depth, plan->depth_pieces, truth(plan->transposed),
+          truth(plan->pack_lhs), truth(plan->pack_rhs));
   for (int t = 0; t < plan->threads; t++) {
     if (t) fputc(',', file);
     write_thread_summary(file, &call->threads[t]);
@@ -107,7 +131,9 @@ static void write_block(const struct lane_ref *lane, const struct trace_thread *
 static void write_call(FILE *file, const struct trace_call *call) {
   const int pid = getpid();
   for (int t = 0; t < call->plan.threads; t++) {
-    const struct lane_ref lane = {file, call, pid, tid_of(call->caller, t)};
+    struct lane_ref lane = {.file = file, .call = call};
+    snprintf(lane.ids, sizeof lane.ids, "\",\"pid\":%d,\"tid\":%d,\"ts\":", pid,
+             tid_of(call->caller, t));
     const struct trace_thread *thread = &call->threads[t];
     open_slice(&lane, t ? "worker" : "call", trace_shape_name(&call->shape).text, 0, call->wall_ns);
     fprintf(file, "\"call\":%" PRId64, call->number);
@@ -131,6 +157,19 @@ static void write_name(FILE *file, const char *what, int tid, const char *name) 
           what, getpid(), tid, name);
 }
 
+static void write_totals(FILE *file, const struct shape_table *table) {
+  fputs(",\"shapes\":[", file);
+  for (int i = 0; table && i < table->count; i++) {
+    const struct shape_row *row = &table->rows[i];
+    fputs(i ? ",\n{" : "\n{", file);
+    write_shape(file, &row->shape);
+    fprintf(file, ",\"threads\":%d,\"calls\":%" PRId64 ",\"total_ns\":%" PRId64 "}", row->threads,
+            row->wall_ns.count, row->wall_ns.total);
+  }
+  fprintf(file, "],\"other_shapes\":{\"calls\":%" PRId64 ",\"total_ns\":%" PRId64 "}",
+          table ? table->others.count : 0, table ? table->others.total : 0);
+}
+
 static void write_end(FILE *file, const struct trace_log *log) {
   for (const struct trace_recorder *recorder = log->recorders; recorder;
        recorder = recorder->next) {
@@ -141,20 +180,23 @@ static void write_end(FILE *file, const struct trace_log *log) {
     }
   }
   char process[64] = "gemmscope";
-  if (log->dropped_calls) {
-    snprintf(process, sizeof process, "gemmscope (%" PRId64 " calls dropped)", log->dropped_calls);
+  if (trace_dropped_calls(log)) {
+    snprintf(process, sizeof process, "gemmscope (%" PRId64 " calls dropped)",
+             trace_dropped_calls(log));
   }
   write_name(file, "process_name", tid_of(0, 0), process);
   fprintf(file,
           "\n],\"displayTimeUnit\":\"ns\",\"gemmscope\":{\"format\":%d,\"calls\":%" PRId64
           ",\"dropped_calls\":%" PRId64 ",\"counters\":\"%s\",\"states\":{",
-          FORMAT_VERSION, log->kept_calls, log->dropped_calls,
+          FORMAT_VERSION, log->store.calls, trace_dropped_calls(log),
           log->counting ? "on" : log->counters_note);
   for (int state = 0; state < TRACE_STATE_COUNT; state++) {
     fprintf(file, "%s\"%s\":\"%s\"", state ? "," : "", trace_states[state].name,
             trace_states[state].colour);
   }
-  fputs("}}}\n", file);
+  fputc('}', file);
+  write_totals(file, log->shapes);
+  fputs("}}\n", file);
 }
 
 const struct trace_format trace_chrome_json = {write_begin, write_call, write_end};

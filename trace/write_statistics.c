@@ -73,10 +73,14 @@ static void write_tables(FILE *file, const struct statistics *statistics, bool c
 static void write_shapes(FILE *file, const struct shape_table *table) {
   struct shape_row *rows = shape_table_sorted(table);
   if (!rows) return;
-  write_heading(file, "Shapes (rows x depth x cols)", "  GFLOP/s");
+  write_heading(file, "Shapes (rows x depth x cols)",
+                "  GFLOP/s  threads    lda    ldb    ldc  beta");
   for (int i = 0; i < table->count; i++) {
     write_row(file, trace_shape_name(&rows[i].shape).text, &rows[i].wall_ns, true);
-    fprintf(file, " %8.1f\n", trace_shape_flops(&rows[i].shape) / rows[i].wall_ns.mean);
+    const struct trace_shape *shape = &rows[i].shape;
+    fprintf(file, " %8.1f %8d %6" PRId64 " %6" PRId64 " %6" PRId64 " %5s\n",
+            trace_shape_flops(shape) / rows[i].wall_ns.mean, rows[i].threads, shape->lda,
+            shape->ldb, shape->ldc, trace_beta_name(shape->beta));
   }
   if (table->others.count) {
     write_row(file, "other shapes", &table->others, true);
@@ -94,9 +98,9 @@ static void write_overall(FILE *file, const struct trace_log *log) {
   }
   fprintf(file, "gemmscope statistics: %" PRId64 " calls in process %d\n",
           all.measures[MEASURE_CALL].count, getpid());
-  if (log->cap_bytes && log->dropped_calls) {
+  if (log->store.cap_bytes && trace_dropped_calls(log)) {
     fprintf(file, "%" PRId64 " calls dropped from the trace at its memory cap are counted here\n",
-            log->dropped_calls);
+            trace_dropped_calls(log));
   }
   write_tables(file, &all, log->counting);
   if (!log->counting)

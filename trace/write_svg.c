@@ -33,20 +33,24 @@ static double distance_from_mean(const struct trace_call *call, const struct sha
 // A typical call of each costliest shape, and the first shape's slowest call if it stands out.
 static int choose_panels(const struct trace_log *log, const struct shape_row *rows,
                          struct panel panels[MOST_PANELS]) {
-  int count = 0;
-  for (int i = 0; i < log->shapes->count && i < MOST_SHAPES; i++) {
-    const struct trace_call *typical = NULL;
-    const struct trace_call *slowest = NULL;
-    for (const struct trace_call *call = log->first_call; call; call = call->next) {
-      if (!trace_same_shape(&call->shape, &rows[i].shape)) continue;
-      if (!slowest || call->wall_ns > slowest->wall_ns) slowest = call;
-      if (!typical || distance_from_mean(call, &rows[i]) < distance_from_mean(typical, &rows[i])) {
-        typical = call;
-      }
+  const int shapes = log->shapes->count < MOST_SHAPES ? log->shapes->count : MOST_SHAPES;
+  const struct trace_call *typical[MOST_SHAPES] = {NULL};
+  const struct trace_call *slowest = NULL;
+  for (const struct trace_call *call = log->store.first; call; call = call->next) {
+    int i = 0;
+    while (i < shapes && !shape_row_holds(&rows[i], call)) i++;
+    if (i == shapes) continue;
+    if (i == 0 && (!slowest || call->wall_ns > slowest->wall_ns)) slowest = call;
+    if (!typical[i] ||
+        distance_from_mean(call, &rows[i]) < distance_from_mean(typical[i], &rows[i])) {
+      typical[i] = call;
     }
-    if (!typical) continue;
-    panels[count++] = (struct panel){typical, &rows[i], "closest to the mean time"};
-    if (i == 0 && slowest->wall_ns > typical->wall_ns * 3 / 2) {
+  }
+  int count = 0;
+  for (int i = 0; i < shapes; i++) {
+    if (!typical[i]) continue;
+    panels[count++] = (struct panel){typical[i], &rows[i], "closest to the mean time"};
+    if (i == 0 && slowest && slowest->wall_ns > typical[i]->wall_ns * 3 / 2) {
       panels[count++] = (struct panel){slowest, &rows[i], "the slowest"};
     }
   }
@@ -203,12 +207,12 @@ static void draw_panel(FILE *file, const struct panel *panel, int y) {
       "<g transform=\"translate(0 %d)\">\n"
       "<text x=\"%d\" y=\"-28\" font-size=\"14\" font-weight=\"bold\">%s: %s, %.1f GFLOP/s</text>\n"
       "<text x=\"%d\" y=\"-10\" fill=\"#555\">Call %" PRId64 ", %s of this shape's %" PRId64
-      ". Strategy: %s, %s. Threads: %d. Blocks: %" PRId64 ".</text>\n",
+      ". Strategy: %s, %s. Threads: %d (%s). Blocks: %" PRId64 ".</text>\n",
       y + TITLE_HEIGHT, MARGIN, trace_shape_name(&call->shape).text,
       trace_duration_text((double)call->wall_ns).text,
       trace_shape_flops(&call->shape) / fmax((double)call->wall_ns, 1), MARGIN, call->number + 1,
       panel->which, panel->row->wall_ns.count, plan->strategy, plan->isa, plan->threads,
-      plan->blocks);
+      plan->provider, plan->blocks);
   for (int t = 0; t < plan->threads; t++) draw_lane(file, call, t);
   draw_axis(file, call);
   draw_map(file, call);
@@ -222,9 +226,9 @@ static void draw_header(FILE *file, const struct trace_log *log, int panels) {
           "</linearGradient>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
           "<text x=\"%d\" y=\"24\">gemmscope: %d of %" PRId64
           " traced calls, from the shapes (rows x depth x cols) with the most total time.",
-          speed_colour(0), speed_colour(0.5), speed_colour(1), MARGIN, panels, log->kept_calls);
-  if (log->dropped_calls) {
-    fprintf(file, " %" PRId64 " calls dropped at the memory cap.", log->dropped_calls);
+          speed_colour(0), speed_colour(0.5), speed_colour(1), MARGIN, panels, log->store.calls);
+  if (trace_dropped_calls(log)) {
+    fprintf(file, " %" PRId64 " calls dropped at the memory cap.", trace_dropped_calls(log));
   }
   fputs("</text>\n", file);
   for (int state = 0; state < TRACE_STATE_COUNT; state++) {

@@ -98,15 +98,16 @@ static void write_call(FILE *file, const struct trace_call *call) {
           "\ndepth:%" PRId64 "\nfrequency:1e+09\n",
           call->plan.threads, call->plan.blocks, call->shape.rows, call->shape.cols,
           call->shape.depth);
+  if (call->plan.threads > 1) fprintf(file, "# provider: %s\n", call->plan.provider);
   for (size_t i = 0; i < count; i++) write_event(file, call, &events[i]);
   fprintf(file, "End: %" PRId64 "\n", call->wall_ns);
   free(events);
 }
 
 static void write_end(FILE *file, const struct trace_log *log) {
-  if (log->dropped_calls == 0) return;
+  if (trace_dropped_calls(log) == 0) return;
   fprintf(file, "# %" PRId64 " calls dropped at the memory cap (GEMMSCOPE_TRACE_MIB)\n",
-          log->dropped_calls);
+          trace_dropped_calls(log));
 }
 
 const struct trace_format trace_ruy_text = {NULL, write_call, write_end};

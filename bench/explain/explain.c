@@ -73,9 +73,14 @@ static void print_speed(FILE *file, const struct call_group *group, const struct
 
 void explain_group(FILE *file, const struct profile *profile, const struct call_group *group,
                    const struct limits *limits, const json_t *result) {
-  fprintf(file, "\n%s: %.0f traced call%s, %s in all\n  Plan:  %s\n",
-          shape_label(&group->shape).text, group->calls, group->calls == 1 ? "" : "s",
-          duration_label(group->wall_ns).text, plan_label(group->plan).text);
+  fprintf(file, "\n%s: %.0f traced call%s, %s in all", shape_label(&group->shape).text,
+          group->all_calls, group->all_calls == 1 ? "" : "s", duration_label(group->all_ns).text);
+  if (group->calls == 0) {
+    fputs("\n  None was kept whole. Raise GEMMSCOPE_TRACE_MIB, or set RUY_TRACE_FILTER.\n", file);
+    return;
+  }
+  if (group->calls < group->all_calls) fprintf(file, "; %.0f kept whole", group->calls);
+  fprintf(file, "\n  Plan:  %s\n", plan_label(group->plan).text);
   print_breakdown(file, profile, group);
   print_speed(file, group, limits, result);
   struct loss losses[MOST_LOSSES];
@@ -94,8 +99,9 @@ void explain_caveats(FILE *file, const struct profile *profile) {
   if (strcmp(counters, "on") != 0)
     fprintf(file, "\nInstructions and cycles unavailable: %s\n", counters);
   if (integer_at(profile->footer, "dropped_calls")) {
-    fprintf(file, "%lld calls dropped at the trace's memory cap are not counted here.\n",
-            integer_at(profile->footer, "dropped_calls"));
+    fprintf(file, "%lld calls dropped at the trace's memory cap are %s.\n",
+            integer_at(profile->footer, "dropped_calls"),
+            json_object_get(profile->footer, "shapes") ? "in the totals only" : "not counted here");
   }
 }
 
@@ -104,7 +110,7 @@ static void explain_profile(const struct profile *profile) {
   printf("Peak and bandwidth are measured now, on %s with %s kernels.\n", text_at(machine, "cpu"),
          text_at(machine, "isa"));
   const char *traced_isa = text_at(profile->groups[0].plan, "isa");
-  if (strcmp(traced_isa, text_at(machine, "isa")) != 0) {
+  if (*traced_isa && strcmp(traced_isa, text_at(machine, "isa")) != 0) {
     printf("The trace used %s kernels, so its speeds do not compare with them.\n", traced_isa);
   }
   double rest_ns = 0;
@@ -113,12 +119,17 @@ static void explain_profile(const struct profile *profile) {
       const struct limits limits = explain_limits(&profile->groups[i]);
       explain_group(stdout, profile, &profile->groups[i], &limits, NULL);
     } else {
-      rest_ns += profile->groups[i].wall_ns;
+      rest_ns += profile->groups[i].all_ns;
     }
   }
   if (profile->count > MOST_GROUPS_EXPLAINED) {
     printf("\n%zu more shapes took %s in all.\n", profile->count - MOST_GROUPS_EXPLAINED,
            duration_label(rest_ns).text);
+  }
+  const json_t *others = json_object_get(profile->footer, "other_shapes");
+  if (integer_at(others, "calls")) {
+    printf("%lld calls of shapes too many to list took %s.\n", integer_at(others, "calls"),
+           duration_label(number_at(others, "total_ns")).text);
   }
   explain_caveats(stdout, profile);
 }

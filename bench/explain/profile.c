@@ -39,12 +39,17 @@ static int state_index(struct profile *profile, const char *name) {
   return profile->state_count++;
 }
 
+static bool read_shape(json_t *object, struct shape *shape) {
+  if (shape_from_json(object, shape)) return false;
+  shape->beta = flag_at(object, "scales_c") ? NAN : (double)flag_at(object, "reads_c");
+  return true;
+}
+
 static struct call_group *group_of(struct reader *reader, json_t *call) {
   struct shape shape;
   json_t *plan = json_object_get(call, "plan");
   const size_t threads = json_array_size(json_object_get(call, "threads"));
-  if (shape_from_json(call, &shape) || !json_is_object(plan) || threads == 0) return NULL;
-  shape.beta = flag_at(call, "reads_c");
+  if (!read_shape(call, &shape) || !json_is_object(plan) || threads == 0) return NULL;
   struct profile *profile = reader->profile;
   OWNED char *key =
       format_text("%s %zu %lld %lld", shape_label(&shape).text, threads,
@@ -125,8 +130,8 @@ static bool add_call(struct reader *reader, json_t *call) {
     group->state_ns[state] += state_ns[state];
     samples_add(&group->state_samples_ns[state], state_ns[state]);
   }
-  group->calls++;
-  group->wall_ns += wall_ns;
+  group->all_calls = ++group->calls;
+  group->all_ns = group->wall_ns += wall_ns;
   add_waits(group, json_object_get(call, "threads"));
   return true;
 }
@@ -189,9 +194,41 @@ static bool read_members(struct reader *reader) {
 }
 
 static int by_wall_time(const void *a, const void *b) {
-  const double first = ((const struct call_group *)a)->wall_ns;
-  const double second = ((const struct call_group *)b)->wall_ns;
+  const double first = ((const struct call_group *)a)->all_ns;
+  const double second = ((const struct call_group *)b)->all_ns;
   return (first < second) - (first > second);
+}
+
+// Shares each shape's totals among its groups, as its kept calls are shared.
+static void add_totals(struct profile *profile) {
+  json_auto_t *groups_by_key = json_object();
+  for (size_t i = 0; i < profile->count; i++) {
+    const struct call_group *group = &profile->groups[i];
+    OWNED char *key = format_text("%s %d", shape_label(&group->shape).text, group->threads);
+    json_array_append_new(child_at(groups_by_key, key, json_array), json_integer((json_int_t)i));
+  }
+  json_t *row;
+  FOR_EACH_ITEM (row, json_object_get(profile->footer, "shapes")) {
+    struct call_group total = {.threads = (int)integer_at(row, "threads"),
+                               .all_calls = number_at(row, "calls"),
+                               .all_ns = number_at(row, "total_ns")};
+    if (!read_shape(row, &total.shape)) continue;
+    OWNED char *key = format_text("%s %d", shape_label(&total.shape).text, total.threads);
+    const json_t *members = json_object_get(groups_by_key, key);
+    const json_t *member;
+    FOR_EACH_ITEM (member, members) {
+      total.calls += profile->groups[json_integer_value(member)].calls;
+      total.wall_ns += profile->groups[json_integer_value(member)].wall_ns;
+    }
+    FOR_EACH_ITEM (member, members) {
+      struct call_group *group = &profile->groups[json_integer_value(member)];
+      group->all_calls *= fmax(total.all_calls / total.calls, 1);
+      group->all_ns *= fmax(total.all_ns / fmax(total.wall_ns, 1), 1);
+    }
+    if (members) continue;
+    profile->groups = grow(profile->groups, profile->count, sizeof total);
+    profile->groups[profile->count++] = total;
+  }
 }
 
 bool profile_parse(const char *source, const char *text, size_t length, struct profile *profile) {
@@ -211,6 +248,7 @@ bool profile_parse(const char *source, const char *text, size_t length, struct p
   }
   if (!json_is_object(profile->footer))
     return fail("%s is JSON, but not a trace that gemmscope wrote", source);
+  add_totals(profile);
   if (profile->count == 0) {
     return fail("%s holds no calls (%lld were dropped)", source,
                 integer_at(profile->footer, "dropped_calls"));
@@ -245,11 +283,14 @@ double profile_state_ns(const struct profile *profile, const struct call_group *
 struct label plan_label(const json_t *plan) {
   const bool lhs = flag_at(plan, "pack_lhs");
   const bool rhs = flag_at(plan, "pack_rhs");
+  const char *provider = text_at(plan, "provider");
+  const bool borrowed = strncmp(provider, "open", 4) == 0;
   const json_int_t pieces = integer_at(plan, "depth_pieces");
   return make_label(
-      "%.12s, %.12s %lldx%lld, threads %lld, blocks %lld, slab depth %lld%s, packs %s",
+      "%.12s, %.12s %lldx%lld, threads %lld%s, blocks %lld, slab depth %lld%s, packs %s",
       text_at(plan, "strategy"), text_at(plan, "isa"), integer_at(plan, "tile_rows"),
-      integer_at(plan, "tile_cols"), integer_at(plan, "threads"), integer_at(plan, "blocks"),
+      integer_at(plan, "tile_cols"), integer_at(plan, "threads"),
+      borrowed ? make_label(" (%.12s)", provider).text : "", integer_at(plan, "blocks"),
       integer_at(plan, "slab_depth"),
       pieces > 1 ? make_label(", depth split in %lld", pieces).text : "",
       lhs && rhs ? "A and B"

@@ -14,6 +14,7 @@ struct call_group {
   json_t *plan;
   int threads;
   double calls, wall_ns;
+  double all_calls, all_ns;  // with those that were dropped
   double state_ns[MOST_STATES];
   struct samples state_samples_ns[MOST_STATES];  // one a call, from the state's first appearance
 
@@ -29,7 +30,7 @@ struct call_group {
 };
 
 struct profile {
-  struct call_group *groups;  // most wall time first
+  struct call_group *groups;  // most time first; one with no calls kept has only its totals
   size_t count;
   char states[MOST_STATES][STATE_NAME_BYTES];
   int state_count;

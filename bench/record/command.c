@@ -70,6 +70,8 @@ static bool preload_recorder(const char *tally_path) {
   OWNED char *list = format_text("%s%s%s", name, others ? ":" : "", others ? others : "");
   setenv("LD_PRELOAD", list, 1);
   setenv(TALLY_VARIABLE, tally_path, 1);
+  OWNED char *engine = library_path("libgemmscope_blas.so");
+  setenv(ENGINE_VARIABLE, engine, 1);
   return true;
 }
 
@@ -149,7 +151,8 @@ static void print_top_shapes(const struct recording *recording) {
 
 static void print_others(const struct tally *tally) {
   static const char *const names[OTHER_KINDS] = {"gemv", "syrk", "GEMM with nothing to multiply",
-                                                 "GEMM past the limit of 100000 shapes"};
+                                                 "GEMM past the limit of 100000 shapes",
+                                                 "GEMM with a size past 2147483647"};
   for (int kind = 0; kind < OTHER_KINDS; kind++) {
     const struct call_count *other = &tally->others[kind];
     if (other->calls == 0) continue;

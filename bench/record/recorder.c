@@ -1,17 +1,15 @@
 // The library that `bench record` preloads. It times each call and forwards it unchanged.
-//
-// A BLAS's integers may have 32 or 64 bits under the same names. Both travel in 64-bit slots on
-// the supported targets, so they are forwarded whole, and counted by their low half.
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "bench/record/forward.h"
 #include "bench/record/tally.h"
+#include "call/clock.h"
+#include "call/spellings.h"
 
 static struct tally *tally;
 
@@ -31,14 +29,8 @@ __attribute__((constructor)) static void map_tally(void) {
   tally->processes++;
 }
 
-static int64_t clock_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 // Returns the start time, or 0 for a call that is not counted.
-static int64_t enter(void) { return nesting++ == 0 && tally ? clock_ns() : 0; }
+static int64_t enter(void) { return nesting++ == 0 && tally ? now_ns() : 0; }
 
 static void count(struct call_count *counter, int64_t elapsed_ns) {
   atomic_fetch_add_explicit(&counter->calls, 1, memory_order_relaxed);
@@ -73,88 +65,101 @@ static struct call_count *counter_for(const struct call_key *key, double alpha, 
   }
 }
 
-static void leave_gemm(int64_t start_ns, struct call_key key, double alpha, double beta) {
+// rows, depth, cols, lda, ldb, ldc
+enum { SIZES = 6 };
+
+static void leave_gemm(int64_t start_ns, const int64_t sizes[SIZES], struct call_key key,
+                       double alpha, double beta) {
   nesting--;
   if (!start_ns) return;
-  const int64_t elapsed_ns = clock_ns() - start_ns;
+  const int64_t elapsed_ns = now_ns() - start_ns;
+  int32_t *const fields[SIZES] = {&key.rows,       &key.depth,      &key.cols,
+                                  &key.leading[0], &key.leading[1], &key.leading[2]};
+  bool fits = true;
+  for (int i = 0; i < SIZES; i++) fits &= (*fields[i] = (int32_t)sizes[i]) == sizes[i];
   key.alpha_kind = kind_of(alpha);
   key.beta_kind = kind_of(beta);
-  count(counter_for(&key, alpha, beta), elapsed_ns);
+  count(fits ? counter_for(&key, alpha, beta) : &tally->others[OTHER_HUGE_GEMM], elapsed_ns);
 }
 
 static void leave_other(int64_t start_ns, enum other_call kind) {
   nesting--;
-  if (start_ns) count(&tally->others[kind], clock_ns() - start_ns);
+  if (start_ns) count(&tally->others[kind], now_ns() - start_ns);
 }
 
 static bool cblas_transposes(int trans) { return trans == 112 || trans == 113; }
 static bool fortran_transposes(const char *trans) { return strchr("TtCc", *trans) != NULL; }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types, names and lists
-#define FORWARD(symbol, parameters, arguments, leave)                              \
-  __attribute__((visibility("default"))) void symbol parameters {                  \
-    static struct forward forward = {.name = #symbol};                             \
-    blas_function *target = forward_target(&forward, __builtin_return_address(0)); \
-    const int64_t start_ns = enter();                                              \
-    if (target) ((void(*) parameters)target) arguments;                            \
-    leave;                                                                         \
+#define EXPORTED __attribute__((visibility("default")))
+
+#define FORWARD(linkage, function, name, parameters, arguments, leave)      \
+  linkage void function parameters {                                        \
+    const struct call_origin origin = {__builtin_return_address(0), &name}; \
+    any_function *target = forward_target(origin);                          \
+    const int64_t start_ns = enter();                                       \
+    if (target) ((void(*) parameters)target) arguments;                     \
+    leave;                                                                  \
   }
 
-#define CBLAS_GEMM(symbol, real)                                                                 \
-  FORWARD(symbol,                                                                                \
-          (int layout, int ta, int tb, int64_t m, int64_t n, int64_t k, real alpha, void *a,     \
-           int64_t lda, void *b, int64_t ldb, real beta, void *c, int64_t ldc),                  \
-          (layout, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                        \
-          leave_gemm(start_ns,                                                                   \
-                     ((struct call_key){(int32_t)m,                                              \
-                                        (int32_t)k,                                              \
-                                        (int32_t)n,                                              \
-                                        {(int32_t)lda, (int32_t)ldb, (int32_t)ldc},              \
-                                        sizeof(real),                                            \
-                                        layout == 101,                                           \
-                                        .trans = {cblas_transposes(ta), cblas_transposes(tb)}}), \
-                     alpha, beta))
+#define LEAVE_GEMM(read, alpha, beta, ...)                                             \
+  const bool wide = host_is_wide(origin);                                              \
+  leave_gemm(start_ns,                                                                 \
+             (int64_t[]){read(m, wide), read(k, wide), read(n, wide), read(lda, wide), \
+                         read(ldb, wide), read(ldc, wide)},                            \
+             (struct call_key){__VA_ARGS__}, alpha, beta)
+
+#define CBLAS_GEMM(linkage, function, name, real)                                            \
+  FORWARD(linkage, function, name,                                                           \
+          (int layout, int ta, int tb, int64_t m, int64_t n, int64_t k, real alpha, void *a, \
+           int64_t lda, void *b, int64_t ldb, real beta, void *c, int64_t ldc),              \
+          (layout, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                    \
+          LEAVE_GEMM(integer_by_value, alpha, beta, .element_bytes = sizeof(real),           \
+                     .row_major = layout == 101,                                             \
+                     .trans = {cblas_transposes(ta), cblas_transposes(tb)}))
 
 // Fortran passes the length of each string after the other arguments.
-#define FORTRAN_GEMM(symbol, real)                                                                 \
-  FORWARD(                                                                                         \
-      symbol,                                                                                      \
-      (char *ta, char *tb, int32_t *m, int32_t *n, int32_t *k, real *alpha, void *a, int32_t *lda, \
-       void *b, int32_t *ldb, real *beta, void *c, int32_t *ldc, size_t la, size_t lb),            \
-      (ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, la, lb),                              \
-      leave_gemm(start_ns,                                                                         \
-                 ((struct call_key){*m,                                                            \
-                                    *k,                                                            \
-                                    *n,                                                            \
-                                    {*lda, *ldb, *ldc},                                            \
-                                    sizeof(real),                                                  \
-                                    .trans = {fortran_transposes(ta), fortran_transposes(tb)}}),   \
-                 *alpha, *beta))
+#define FORTRAN_GEMM(linkage, function, name, real)                                        \
+  FORWARD(linkage, function, name,                                                         \
+          (char *ta, char *tb, void *m, void *n, void *k, real *alpha, void *a, void *lda, \
+           void *b, void *ldb, real *beta, void *c, void *ldc, size_t la, size_t lb),      \
+          (ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, la, lb),                  \
+          LEAVE_GEMM(integer_by_reference, *alpha, *beta, .element_bytes = sizeof(real),   \
+                     .trans = {fortran_transposes(ta), fortran_transposes(tb)}))
 
 // These are only timed. All four have at most twelve integer or pointer arguments, and two
 // floating-point registers, which pass through a double unchanged.
-#define TIMED(symbol, kind)                                                                   \
-  FORWARD(symbol,                                                                             \
+#define TIMED(linkage, function, name, kind)                                                  \
+  FORWARD(linkage, function, name,                                                            \
           (double x, double y, void *a, void *b, void *c, void *d, void *e, void *f, void *g, \
            void *h, void *i, void *j, void *k, void *l),                                      \
           (x, y, a, b, c, d, e, f, g, h, i, j, k, l), leave_other(start_ns, kind))
 
-#define ONE_TYPE(prefix, letter, real, suffix, fortran_suffix) \
-  CBLAS_GEMM(prefix##cblas_##letter##gemm##suffix, real)       \
-  FORTRAN_GEMM(prefix##letter##gemm##fortran_suffix, real)     \
-  TIMED(prefix##cblas_##letter##gemv##suffix, OTHER_GEMV)      \
-  TIMED(prefix##letter##gemv##fortran_suffix, OTHER_GEMV)      \
-  TIMED(prefix##cblas_##letter##syrk##suffix, OTHER_SYRK)      \
-  TIMED(prefix##letter##syrk##fortran_suffix, OTHER_SYRK)
+#define SPELLED(DEFINE, function, argument, ...)      \
+  HOST_DEFINE_NAME(function, NULL, __VA_ARGS__, NULL) \
+  DEFINE(EXPORTED, function, function##_name, argument)
+
+#define SPELLED_ROUTINE(prefix, suffix, fortran_suffix, wide, routine, CBLAS, FORTRAN, argument)  \
+  SPELLED(CBLAS, prefix##cblas_##routine##suffix, argument, prefix, suffix, fortran_suffix, wide) \
+  SPELLED(FORTRAN, prefix##routine##fortran_suffix, argument, prefix, suffix, fortran_suffix, wide)
+
+// A preloaded engine has the bare names too, and would hide whose they are.
+#define BARE(bare, routine, FORTRAN, argument)                                     \
+  HOST_DEFINE_NAME(bare, "gemmscope_version", , , _, false, #routine "_")          \
+  FORTRAN(static, bare##_recorded, bare##_name, argument)                          \
+  __attribute__((used)) void *choose_##bare(const void *site) {                    \
+    return host_choose_for_bare_name((struct call_origin){site, &bare##_name},     \
+                                     as_address((any_function *)bare##_recorded)); \
+  }                                                                                \
+  BLAS_BARE_NAME(bare, choose_##bare)
+
+#define ONE_TYPE(letter, LETTER, real)                                          \
+  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemm, CBLAS_GEMM, FORTRAN_GEMM, real) \
+  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemv, TIMED, TIMED, OTHER_GEMV)       \
+  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##syrk, TIMED, TIMED, OTHER_SYRK)       \
+  BARE(letter##gemm, letter##gemm, FORTRAN_GEMM, real)                          \
+  BARE(LETTER##GEMM, letter##gemm, FORTRAN_GEMM, real)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define SPELLING(prefix, suffix, fortran_suffix)     \
-  ONE_TYPE(prefix, s, float, suffix, fortran_suffix) \
-  ONE_TYPE(prefix, d, double, suffix, fortran_suffix)
-
-// Plain, OpenBLAS's and MKL's 64-bit names, then SciPy's and NumPy's wheels.
-SPELLING(, , _)
-SPELLING(, 64_, _64_)
-SPELLING(, _64, _64)
-SPELLING(scipy_, , _)
-SPELLING(scipy_, 64_, _64_)
+ONE_TYPE(s, S, float)
+ONE_TYPE(d, D, double)

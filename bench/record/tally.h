@@ -8,11 +8,19 @@
 #include <stdint.h>
 
 #define TALLY_VARIABLE "GEMMSCOPE_RECORD_TALLY"
+#define ENGINE_VARIABLE "GEMMSCOPE_RECORD_ENGINE"
 
 enum { TALLY_MOST_SHAPES = 100000, TALLY_SLOTS = 1 << 18 };
 enum scalar_kind { SCALAR_ZERO, SCALAR_ONE, SCALAR_OTHER };
 enum slot_state { SLOT_EMPTY, SLOT_FILLING, SLOT_READY };
-enum other_call { OTHER_GEMV, OTHER_SYRK, OTHER_EMPTY_GEMM, OTHER_UNLISTED_GEMM, OTHER_KINDS };
+enum other_call {
+  OTHER_GEMV,
+  OTHER_SYRK,
+  OTHER_EMPTY_GEMM,
+  OTHER_UNLISTED_GEMM,
+  OTHER_HUGE_GEMM,
+  OTHER_KINDS
+};
 
 // Has no padding, so that it can be compared as bytes.
 struct call_key {

@@ -81,7 +81,7 @@ static void write_bencher(FILE *file, const void *document) {
   dump(file, out);
 }
 
-output_writer *export_writer(const char *format) {
+file_writer *export_writer(const char *format) {
   if (strcmp(format, "gbench") == 0) return write_gbench;
   if (strcmp(format, "github-action") == 0) return write_github_action;
   return strcmp(format, "bencher") == 0 ? write_bencher : NULL;

@@ -12,13 +12,13 @@
 // Writes all that the options ask for, even if one fails.
 bool outputs_write(const struct options *options, const json_t *runs);
 
-// Each is an output_writer.
+// Each is a file_writer.
 void write_csv(FILE *file, const void *document);
 void write_markdown(FILE *file, const void *runs);
 void write_page(FILE *file, const void *runs);
 
 // A writer of a document, or null for an unknown format.
-output_writer *export_writer(const char *format);
+file_writer *export_writer(const char *format);
 
 // Users' text, written so that it stays text.
 void write_markdown_text(FILE *file, const char *text);

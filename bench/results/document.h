@@ -35,7 +35,7 @@ double result_call_ns(const json_t *result, const char *library);
 // Every library that appears in a result, as the keys of an object, gemmscope first.
 json_t *document_library_names(const json_t *document);
 
-// An output_writer.
+// A file_writer.
 void document_write(FILE *file, const void *document);
 
 #endif

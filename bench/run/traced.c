@@ -91,7 +91,7 @@ static double padded_speedup(struct run *run, const json_t *result) {
 // A trace does not know alpha, beta or alignment, and a tiny call never looks up the thread count.
 static struct label group_key(struct shape shape, json_int_t threads) {
   shape.alpha = 1;
-  shape.beta = shape.beta != 0;
+  if (shape.beta != 0 && shape.beta != 1) shape.beta = NAN;
   shape.offset = 0;
   return make_label("%.110s %lld", shape_label(&shape).text, threads);
 }
@@ -109,6 +109,7 @@ static void explain_results(struct run *run, const struct profile *profile) {
   json_auto_t *index_by_key = json_object();
   for (size_t i = 0; i < profile->count; i++) {
     const struct call_group *group = &profile->groups[i];
+    if (group->calls == 0) continue;
     set_number(index_by_key,
                group_key(group->shape, integer_at(group->plan, "threads_allowed")).text, (double)i);
   }

@@ -58,7 +58,10 @@ const char *shape_type_name(const struct shape *shape) {
 static void write_extras(FILE *text, const struct shape *shape, const char *prefix,
                          char separator) {
   if (shape->alpha != 1) fprintf(text, " %salpha%c%g", prefix, separator, shape->alpha);
-  if (shape->beta != 0) fprintf(text, " %sbeta%c%g", prefix, separator, shape->beta);
+  if (isnan(shape->beta)) {
+    fprintf(text, " %sbeta%cother", prefix, separator);
+  } else if (shape->beta != 0)
+    fprintf(text, " %sbeta%c%g", prefix, separator, shape->beta);
   int64_t pads[3];
   for (enum matrix m = MATRIX_A; m <= MATRIX_C; m++) {
     pads[m] = shape->leading[m] - shape_storage(shape, m).length;

@@ -11,9 +11,9 @@ struct shape {
   int64_t rows, depth, cols;
   int64_t leading[3];  // 0 until shape_complete, which makes them `pad` more than needed
   int64_t pad;
-  int64_t offset;  // elements from a page boundary to each matrix
-  double alpha, beta;
-  double calls;  // its weight in totals; 0 if none was given
+  int64_t offset;      // elements from a page boundary to each matrix
+  double alpha, beta;  // a trace has NaN for a beta other than 0 and 1
+  double calls;        // its weight in totals; 0 if none was given
   int element_bytes;
   bool trans[2], row_major;
   char name[SHAPE_NAME_BYTES];

@@ -1,6 +1,8 @@
 #include "bench/support/files.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <gemmscope.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,57 +50,19 @@ char *read_file(const char *path, size_t limit_mib, size_t *length) {
   return text;
 }
 
-// Devices and pipes cannot be replaced, only written to.
-static bool is_stream(const char *path) {
-  struct stat status;
-  return strncmp(path, "/dev/std", 8) == 0 ||
-         (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
-}
-
-// Opens a file beside the target, through any link, with the target's permissions.
-static FILE *open_replacement(const char *path, char **target, char **temporary) {
-  *target = realpath(path, NULL);
-  if (!*target) *target = format_text("%s", path);
-  *temporary = format_text("%s.%d.part", *target, getpid());
-  struct stat status;
-  const bool exists = stat(*target, &status) == 0;
-  if (!*path || (exists && S_ISDIR(status.st_mode))) {
-    errno = *path ? EISDIR : ENOENT;
-    return NULL;
-  }
-  if (exists && access(*target, W_OK) != 0) return NULL;
-  FILE *file = fopen(*temporary, "wxe");
-  if (file && exists) fchmod(fileno(file), status.st_mode & 0777);
-  return file;
+static const char *standard_output_for_dash(const char *path) {
+  return strcmp(path, "-") == 0 ? "/dev/stdout" : path;
 }
 
 bool output_is_writable(const char *path) {
-  if (!path || strcmp(path, "-") == 0 || is_stream(path)) return true;
-  OWNED char *target = NULL;
-  OWNED char *temporary = NULL;
-  FILE *file = open_replacement(path, &target, &temporary);
-  if (!file) return fail("cannot write %s: %s", path, strerror(errno));
-  fclose(file);
-  unlink(temporary);
-  return true;
+  const int error = path ? file_check(standard_output_for_dash(path)) : 0;
+  return !error || fail("cannot write %s: %s", path, strerror(error));
 }
 
-bool write_output(const char *path, output_writer *writer, const void *content) {
-  if (!path) return true;
-  OWNED char *target = NULL;
-  OWNED char *temporary = NULL;
-  FILE *file = strcmp(path, "-") == 0 ? stdout
-               : is_stream(path)      ? fopen(path, "ae")
-                                      : open_replacement(path, &target, &temporary);
-  if (!file) return fail("cannot write %s: %s", path, strerror(errno));
-  writer(file, content);
-  bool written = fflush(file) == 0 && !ferror(file);
-  if (file != stdout && fclose(file) != 0) written = false;
-  if (written && temporary) written = rename(temporary, target) == 0;
-  if (written) return true;
-  note("cannot write %s: %s", path, strerror(errno));
-  if (temporary) unlink(temporary);
-  return false;
+bool write_output(const char *path, file_writer *writer, const void *content) {
+  fflush(stdout);
+  const int error = path ? file_write(standard_output_for_dash(path), writer, content) : 0;
+  return !error || fail("cannot write %s: %s", path, strerror(error));
 }
 
 bool same_file(const char *a, const char *b) {
@@ -123,6 +87,7 @@ char *temporary_file(const char *suffix) {
 }
 
 char *library_path(const char *name) {
-  OWNED char *self = realpath("/proc/self/exe", NULL);
-  return format_text("%s/lib/%s", self ? dirname(dirname(self)) : "..", name);
+  Dl_info engine;
+  OWNED char *path = dladdr(gemmscope_version(), &engine) ? realpath(engine.dli_fname, NULL) : NULL;
+  return format_text("%s/%s", path ? dirname(path) : ".", name);
 }

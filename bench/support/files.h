@@ -3,8 +3,7 @@
 #ifndef BENCH_SUPPORT_FILES_H
 #define BENCH_SUPPORT_FILES_H
 
-#include <stdbool.h>
-#include <stdio.h>
+#include "trace/files.h"
 
 // The whole file, less any UTF-8 byte-order mark, with a NUL added. "-" is standard input. The
 // caller frees it. Null if it cannot be read or is past the limit.
@@ -14,15 +13,14 @@ char *read_file(const char *path, size_t limit_mib, size_t *length);
 bool output_is_writable(const char *path);
 
 // The file is replaced whole or not at all. "-" is standard output, and null writes nothing.
-typedef void output_writer(FILE *file, const void *content);
-bool write_output(const char *path, output_writer *writer, const void *content);
+bool write_output(const char *path, file_writer *writer, const void *content);
 
 bool same_file(const char *a, const char *b);
 
 // A new empty file, which the caller unlinks and frees. Null on failure.
 char *temporary_file(const char *suffix);
 
-// A path under the lib folder beside bench's own bin folder. The caller frees it.
+// A path under the folder that the engine was loaded from. The caller frees it.
 char *library_path(const char *name);
 
 // A file embedded at build time, by its base name, or null.

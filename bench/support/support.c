@@ -95,12 +95,6 @@ char *shell_word(const char *word) {
   return quoted;
 }
 
-int64_t now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void remember_signal(int number) { caught_signal = number; }
 
 void catch_interruptions(void) {

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "call/clock.h"
+
 enum { EXIT_FINDING = 1, EXIT_TROUBLE = 2 };
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -40,8 +42,6 @@ struct label bytes_label(double bytes);
 
 // Quoted for a POSIX shell, if it needs to be. The caller frees it.
 char *shell_word(const char *word);
-
-int64_t now_ns(void);
 
 // After this, Ctrl-C and SIGTERM only set `interruption` to the signal's number.
 void catch_interruptions(void);

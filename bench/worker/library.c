@@ -4,10 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
-// Plain CBLAS, the 64-bit builds, and NumPy's and SciPy's wheels.
+#include "call/spellings.h"
+
+#define SPELLING(prefix, suffix, fortran_suffix, wide, unused) {#prefix, #suffix, wide},
 static const struct spelling {
   const char *prefix, *suffix;
-} spellings[] = {{"", ""}, {"", "64_"}, {"scipy_", "64_"}, {"scipy_", ""}, {"", "_64"}};
+  bool wide;
+} spellings[] = {BLAS_SPELLINGS(SPELLING, )};
 
 typedef const char *text_function(void);
 
@@ -71,7 +74,7 @@ static const struct spelling *find_gemm(struct library *library) {
   for (const struct spelling *s = spellings; s < spellings + COUNT_OF(spellings); s++) {
     library->gemm[0] = spelled(library, s, "cblas_sgemm");
     library->gemm[1] = spelled(library, s, "cblas_dgemm");
-    library->wide_integers = *s->suffix != '\0';
+    library->wide_integers = s->wide;
     if (library->gemm[0] || library->gemm[1]) return s;
   }
   library->gemm[0] = library_function(library, "gemmscope_sgemm");

@@ -2,11 +2,10 @@
 
 #include <dirent.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/support/support.h"
+#include "call/proc.h"
 
 struct thread {
   pid_t id;
@@ -14,17 +13,6 @@ struct thread {
   int cpu;  // where it last ran
   bool held;
 };
-
-static int last_cpu(pid_t id) {
-  enum { FIELDS_FROM_NAME_TO_CPU = 37 };
-  char line[1024] = "";
-  FILE *file = fopen(make_label("/proc/self/task/%d/stat", id).text, "re");
-  if (!file) return 0;
-  const char *at = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-  fclose(file);
-  for (int field = 0; at && field < FIELDS_FROM_NAME_TO_CPU; field++) at = strchr(at + 1, ' ');
-  return at ? (int)strtol(at, NULL, 10) : 0;
-}
 
 static void try_to_hold(struct thread *thread, int cpu, cpu_set_t *taken) {
   if (thread->held || !CPU_ISSET((size_t)cpu, &thread->mask) || CPU_ISSET((size_t)cpu, taken))
@@ -44,7 +32,7 @@ void with_threads_apart(void (*action)(const void *context), const void *context
     struct thread thread = {.id = (pid_t)strtol(entry->d_name, NULL, 10)};
     if (thread.id <= 0 || sched_getaffinity(thread.id, sizeof thread.mask, &thread.mask) != 0)
       continue;
-    thread.cpu = last_cpu(thread.id);
+    thread.cpu = (int)proc_stat(thread.id, PROC_LAST_CPU);
     threads = grow(threads, count, sizeof thread);
     threads[count++] = thread;
   }

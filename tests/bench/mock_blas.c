@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <unistd.h>
 
-#include "trace/clock.h"
+#include "call/clock.h"
 
 enum mode { steady, cliff, wrong, wrong_later, crash, hang };
 
@@ -17,9 +17,8 @@ __attribute__((visibility("default"))) void cblas_sgemm(int layout, int trans_a,
   static const enum mode mode = MODE;
   static int calls;
   (void)layout, (void)trans_a, (void)trans_b, (void)beta;
-  const int64_t end_ns =
-      trace_now_ns() +
-      (int64_t)m * n * k * NS_A_STEP * (mode == cliff && m == CLIFF_ROWS ? CLIFF_SLOWDOWN : 1);
+  const int64_t end_ns = now_ns() + (int64_t)m * n * k * NS_A_STEP *
+                                        (mode == cliff && m == CLIFF_ROWS ? CLIFF_SLOWDOWN : 1);
   if (mode == crash && m == CLIFF_ROWS) raise(SIGKILL);
   if (mode == hang) pause();
   for (int64_t col = 0; col < n; col++) {
@@ -30,5 +29,5 @@ __attribute__((visibility("default"))) void cblas_sgemm(int layout, int trans_a,
     }
   }
   if (mode == wrong || (mode == wrong_later && calls++ > 0)) c[m - 1] += 0.25F;
-  while (trace_now_ns() < end_ns) continue;
+  while (now_ns() < end_ns) continue;
 }

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.support.harness import BLAS, Case, helper_library, load
+from tests.support.harness import BLAS, Case, helper_library, load, timed
 from tests.support.results import result, save
 
 
@@ -13,6 +13,7 @@ class Libraries(Case):
         )
         return load("c.json")["shapes"]
 
+    @timed
     def test_only_the_slowed_shape_is_slower_and_the_reverse_is_faster(self):
         steady, cliff = helper_library("steady"), helper_library("cliff")
         unchanged, slowed = self.compare(steady, cliff, "--square 16,24 --threshold 50", 1)
@@ -20,6 +21,7 @@ class Libraries(Case):
         self.assertIn(unchanged["verdict"], ("same", "inconclusive"))
         self.assertEqual(self.compare(cliff, steady, "--square 24", 0)[0]["verdict"], "faster")
 
+    @timed
     def test_slowed_packing_is_caught_and_named(self):
         options = "--rows 512 --depth 512 --cols 96 --trans TN"
         (shape,) = self.compare(BLAS, helper_library("slow_packing"), options, 1)

@@ -7,7 +7,16 @@ import subprocess
 import time
 from pathlib import Path
 
-from tests.support.harness import BENCH, QUICK, Case, environment, files, helper_library, load
+from tests.support.harness import (
+    BENCH,
+    QUICK,
+    Case,
+    environment,
+    files,
+    helper_library,
+    load,
+    timed,
+)
 
 
 def mock(name):
@@ -37,6 +46,7 @@ class Results(Case):
         rows = list(csv.DictReader(Path("r.csv").read_text().splitlines()))
         self.assertAlmostEqual(float(rows[1]["ratio"]) / peer["ratio"], 1, places=3)
 
+    @timed
     def test_a_peer_of_known_speed_is_reported_at_no_more_than_that_speed(self):
         self.bench(f"--square 16 --time 0.3 --vs {mock('steady')} --json r.json")
         peer = load("r.json")["results"][0]["libraries"]["steady"]
@@ -182,10 +192,12 @@ class Findings(Case):
         found = load("r.json")["findings"]
         return [pair for pair in zip(found[::2], found[1::2]) if f" {name} " in pair[0]]
 
+    @timed
     def test_a_planted_cliff_is_found_with_a_command_that_shows_it(self):
         ((sentence, command),) = self.findings_on("cliff")
         self.assertRegex(sentence, "^cliff: cliff runs 24x24x24 ")
         self.assertIn("24x24x24", self.bench(command.split(maxsplit=1)[1] + f" {QUICK}").stdout)
 
+    @timed
     def test_a_steady_library_gets_no_finding(self):
         self.assertEqual(self.findings_on("steady"), [])

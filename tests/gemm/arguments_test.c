@@ -2,12 +2,11 @@
 #include <string.h>
 
 #include "gemmscope.h"
+#include "tests/support/cblas.h"
 #include "tests/support/check.h"
 
 enum { COL = GEMMSCOPE_COL_MAJOR, ROW = GEMMSCOPE_ROW_MAJOR, N = GEMMSCOPE_NO_TRANS };
 
-void cblas_sgemm(int layout, int trans_a, int trans_b, int m, int n, int k, float alpha,
-                 const float *a, int lda, const float *b, int ldb, float beta, float *c, int ldc);
 void sgemm_(const char *trans_a, const char *trans_b, const int *m, const int *n, const int *k,
             const float *alpha, const float *a, const int *lda, const float *b, const int *ldb,
             const float *beta, float *c, const int *ldc);

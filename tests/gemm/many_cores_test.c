@@ -44,14 +44,14 @@ TEST(from_2048_cubed_under_a_tenth_is_lost_to_the_idle_tail) {
   for (int m = 0; m < LENGTH_OF(machines); m++) {
     setenv("HWLOC_SYNTHETIC", machines[m].description, 1);
     const struct topology topology = topology_load();
-    assert_in_range(topology.usable_cores, 64, MOST_CORES);
-    const struct resources resources = {topology.usable_cores, topology.l2_bytes, WORKSPACE_BYTES};
+    assert_in_range(topology.cores, 64, MOST_CORES);
+    const struct resources resources = {topology.cores, topology.l2_bytes, WORKSPACE_BYTES};
     for (int64_t n = 2048; n <= 20000; n += n / 7) {
       for (int g = 0; g < LENGTH_OF(geometries); g++) {
         const struct problem problem = {n, n, n, 1, n, n, 1, 1, n};
         struct plan plan = {.strategy = strategy_choose(&problem, &geometries[g])};
         plan_make(&problem, &geometries[g], &resources, &plan);
-        assert_int_equal(plan.threads, topology.usable_cores);
+        assert_int_equal(plan.threads, topology.cores);
         const double idle = idle_share(&plan, machines[m].slow_core_speed);
         if (idle >= 0.1) fail_msg("machine %d, size %d, kernels %d: %.3f idle", m, (int)n, g, idle);
       }

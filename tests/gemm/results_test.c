@@ -8,7 +8,7 @@
 #include "gemm/settings.h"
 #include "pool/workspace.h"
 #include "tests/support/check.h"
-#include "tests/support/sample.h"
+#include "tests/support/observe.h"
 
 enum { SKIPPED = 77 };
 
@@ -40,7 +40,7 @@ static void fill(const struct matrix *matrix, double value) {
 
 static void *copy_of_result(const struct sample *s) {
   assert_int_equal(sample_run(s), GEMMSCOPE_OK);
-  return memcpy(test_malloc(s->c.bytes), s->c.data, s->c.bytes);
+  return sample_copy_result(s);
 }
 
 static void assert_result_is(const struct sample *s, const void *expected) {
@@ -127,7 +127,7 @@ TEST(thread_count_and_tracing_do_not_change_a_bit) {
     if (i % 2) assert_int_equal(gemmscope_trace_start(NULL), GEMMSCOPE_OK);
     assert_result_is(&s, alone);
     gemmscope_trace_stop();
-    test_free(alone);
+    free(alone);
     sample_close(&s);
   }
 }
@@ -224,12 +224,13 @@ static void assert_workers_follow(const struct sample *s, void (*set_mode)(void)
   gemmscope_set_num_threads(1);
   void *alone = copy_of_result(s);
   gemmscope_set_num_threads(4);
-  for (int i = 0; i < 1 + effort / 20; i++) assert_result_is(s, alone);
+  while (!observe(s).helped) continue;
+  assert_true(memcmp(s->c.data, alone, s->c.bytes) == 0);
   fesetenv(&usual);
   assert_true(memcmp(alone, in_usual_mode, s->c.bytes) != 0);
   assert_result_is(s, in_usual_mode);
-  test_free(alone);
-  test_free(in_usual_mode);
+  free(alone);
+  free(in_usual_mode);
 }
 
 static void round_upward(void) { fesetround(FE_UPWARD); }

@@ -76,6 +76,28 @@ class Packages(Case):
             )
             self.assertEqual(self.call("./a.out", LD_LIBRARY_PATH=lib).stdout, "success 14\n")
 
+    def test_pkg_config_links_the_archive_into_a_program_with_any_names(self):
+        lib = self.install_and_move("moved") / "lib"
+        for shared in lib.glob("*.so*"):
+            shared.unlink()
+        query = "pkg-config --static --cflags --libs gemmscope".split()
+        flags = self.call(*query, PKG_CONFIG_PATH=lib / "pkgconfig").stdout.split()
+        Path("clash.c").write_text("int pool_release, trace_stop;")
+        self.call("cc", CONSUMER / "consumer.c", "clash.c", *flags)
+        self.assertEqual(self.call("./a.out").stdout, "success 14\n")
+
+    def test_a_chosen_library_folder_is_used(self):
+        options = "-G Ninja -DGEMMSCOPE_BUILD_TESTS=OFF -DCMAKE_INSTALL_LIBDIR=lib64/deep".split()
+        self.call("cmake", "-S", SOURCE, "-B", "tree", *options)
+        self.call("cmake", "--build", "tree")
+        prefix = Path("prefix").resolve()
+        self.call("cmake", "--install", "tree", "--prefix", prefix)
+        self.assertFalse((prefix / "lib").exists())
+        self.assert_bench_works_from(prefix)
+        query = "pkg-config --cflags --libs gemmscope".split()
+        flags = self.call(*query, PKG_CONFIG_PATH=prefix / "lib64/deep/pkgconfig").stdout.split()
+        self.call("cc", CONSUMER / "consumer.c", *flags)
+
     def test_fetch_content_builds_the_library_alone(self):
         shutil.copytree(
             SOURCE, "upstream", ignore=shutil.ignore_patterns(".git", "build", "build-*")

@@ -44,14 +44,19 @@ static void visit(struct pool_seat *seat, const void *context) {
   }
 }
 
+static struct pool_team acquire(int threads) {
+  return pool_acquire(&(struct pool_request){.origin.site = "here",
+                                             .useful_threads = threads,
+                                             .chosen_threads = threads,
+                                             .worth_waking = true});
+}
+
 static void run_job(int threads, int64_t blocks) {
-  struct tally tally = {.threads = pool_acquire(threads)};
+  const struct pool_team team = acquire(threads);
+  struct tally tally = {.threads = team.threads};
   assert_int_equal(tally.threads, threads);
-  struct pool_seat seat;
-  pool_start(&(struct pool_job){visit, &tally, blocks, threads, true}, &seat);
-  visit(&seat, &tally);
-  pool_wait(&seat);
-  if (threads > 1) pool_release();
+  pool_run(&team, &(struct pool_job){visit, &tally, blocks, threads});
+  pool_release(&team);
   for (int i = 0; i < MOST_BLOCKS; i++) assert_int_equal(tally.visits[i], i < blocks);
   assert_int_equal(tally.seatless_visits, 0);
 }
@@ -62,21 +67,41 @@ TEST(every_block_runs_once_and_only_on_the_threads_asked_for) {
 }
 
 TEST(a_second_caller_works_alone) {
-  assert_int_equal(pool_acquire(3), 3);
-  assert_int_equal(pool_acquire(3), 1);
-  pool_release();
+  const struct pool_team first = acquire(3);
+  assert_int_equal(first.threads, 3);
+  assert_int_equal(acquire(3).threads, 1);
+  pool_release(&first);
+}
+
+static struct pool_activity take_activity(int thread) {
+  return pool_take_activity(&(struct pool_team){.provider = POOL_OWN}, thread, now_ns());
+}
+
+static void wait_until_asleep(int threads) {
+  for (int thread = 1; thread < threads; thread++) {
+    while (!take_activity(thread).asleep) usleep(1000);
+  }
 }
 
 TEST(one_system_call_wakes_64_threads) {
   run_job(64, MOST_BLOCKS);
-  for (int thread = 1; thread < 64; thread++) {
-    while (!pool_worker_activity(thread, monotonic_ns()).asleep) usleep(1000);
-  }
-  const int64_t wakeups = pool_worker_activity(63, monotonic_ns()).wakeups;
+  wait_until_asleep(64);
   wake_calls = 0;
   run_job(64, MOST_BLOCKS);
   assert_int_equal(wake_calls, 1);
-  while (pool_worker_activity(63, monotonic_ns()).wakeups == wakeups) usleep(1000);
+  while (take_activity(63).wakeups == 0) usleep(1000);
+}
+
+TEST(a_workers_time_is_handed_out_once) {
+  run_job(2, MOST_BLOCKS);
+  const int64_t start_ns = now_ns();
+  wait_until_asleep(2);
+  int64_t asleep_ns = 0;
+  for (int caller = 0; caller < 4; caller++) {
+    usleep(2000);
+    asleep_ns += take_activity(1).sleep_ns;
+  }
+  assert_in_range(asleep_ns, 1, now_ns() - start_ns);
 }
 
 int main(void) {
@@ -84,6 +109,7 @@ int main(void) {
       cmocka_unit_test(every_block_runs_once_and_only_on_the_threads_asked_for),
       cmocka_unit_test(a_second_caller_works_alone),
       cmocka_unit_test(one_system_call_wakes_64_threads),
+      cmocka_unit_test(a_workers_time_is_handed_out_once),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

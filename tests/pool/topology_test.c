@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "pool/affinity.h"
 #include "tests/support/check.h"
 
 static struct topology synthetic(const char *description) {
@@ -20,9 +21,18 @@ static struct topology synthetic(const char *description) {
 TEST(hardware_threads_of_one_core_count_once) {
   const struct topology t =
       synthetic("pack:2 l3:4(size=33554432) l2:8(size=1048576) l1d:1(size=32768) core:1 pu:2");
-  assert_int_equal(t.usable_cores, 64);
+  assert_int_equal(t.cores, 64);
   assert_int_equal(t.l2_bytes, 1 << 20);
   assert_int_equal(t.l3_bytes, 256 << 20);
+}
+
+TEST(a_mask_counts_each_core_once) {
+  struct topology t = synthetic("core:4 pu:2");
+  t.is_synthetic = false;
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (size_t cpu = 1; cpu <= 4; cpu++) CPU_SET(cpu, &mask);
+  assert_int_equal(topology_cores_in(&t, &mask), 3);
 }
 
 TEST(a_shared_l2_is_divided_among_its_cores) {
@@ -43,7 +53,9 @@ TEST(the_affinity_mask_is_respected_and_left_alone) {
   CPU_ZERO(&one);
   CPU_SET((size_t)sched_getcpu(), &one);
   assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
-  assert_int_equal(topology_load().usable_cores, 1);
+  assert_int_equal(affinity_now(NULL).usable_cores, 1);
+  const struct topology topology = topology_load();
+  assert_int_equal(topology_cores_in(&topology, &all), topology_cores_in(topology_get(), &all));
   sched_getaffinity(0, sizeof after, &after);
   sched_setaffinity(0, sizeof all, &all);
   assert_true(CPU_EQUAL(&one, &after));
@@ -92,6 +104,7 @@ TEST(the_tightest_cgroup_quota_counts_rounded_up) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(hardware_threads_of_one_core_count_once),
+      cmocka_unit_test(a_mask_counts_each_core_once),
       cmocka_unit_test(a_shared_l2_is_divided_among_its_cores),
       cmocka_unit_test(unreported_caches_are_zero),
       cmocka_unit_test(the_affinity_mask_is_respected_and_left_alone),

@@ -1,21 +1,27 @@
 // A stand-in for a user's program. It calls cblas_sgemm as its arguments say, in order:
-//   ROWSxDEPTHxCOLSxCALLS  multiply
+//   ROWSxDEPTHxCOLSxCALLS  multiply; after `fork`, several may be joined by +
 //   pause=US, callers=N    sleep before each later call; make later calls on N threads at once
+//   pad=N, beta=N, threads=N
 //   fork, spawn            run the next argument in a child that ends in _exit, or in a new program
-//   crash, exit=STATUS
+//   exec                   run the rest in a new image
+//   daemon                 close every descriptor, and open the file "data"
+//   handlers               print which signals are caught
+//   exit-on-usr1, crash, exit=STATUS
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gemmscope.h"
+#include "tests/support/cblas.h"
+
 enum { MOST_CALLERS = 16, COL_MAJOR = 102, NO_TRANS = 111 };
 
-void cblas_sgemm(int layout, int trans_a, int trans_b, int m, int n, int k, float alpha,
-                 const float *a, int lda, const float *b, int ldb, float beta, float *c, int ldc);
-
-static int pause_us;
+static int pause_us, pad, beta;
 static int callers = 1;
 static pthread_barrier_t all_started;
 
@@ -32,13 +38,14 @@ static void *multiply(void *word) {
   int n[4];
   char *at = word;
   for (int i = 0; i < 4; i++) n[i] = (int)strtol(at + (i > 0), &at, 10);
-  float *a = ones(n[ROWS], n[DEPTH]);
+  float *a = ones(n[ROWS] + pad, n[DEPTH]);
   float *b = ones(n[DEPTH], n[COLS]);
   float *c = ones(n[ROWS], n[COLS]);
   for (int call = 0; call < n[CALLS]; call++) {
     if (pause_us) usleep((useconds_t)pause_us);
-    cblas_sgemm(COL_MAJOR, NO_TRANS, NO_TRANS, n[ROWS], n[COLS], n[DEPTH], 1, a, n[ROWS], b,
-                n[DEPTH], 0, c, n[ROWS]);
+    c[0] = 0;
+    cblas_sgemm(COL_MAJOR, NO_TRANS, NO_TRANS, n[ROWS], n[COLS], n[DEPTH], 1, a, n[ROWS] + pad, b,
+                n[DEPTH], (float)beta, c, n[ROWS]);
     if (c[0] != (float)n[DEPTH]) abort();
     if (call == 0) pthread_barrier_wait(&all_started);
   }
@@ -61,29 +68,58 @@ static void run_in_child(const char *program, char *word) {
   const pid_t child = fork();
   if (child == 0 && program) _exit(execl(program, program, word, (char *)NULL));
   if (child == 0) {
-    multiply_on_callers(word);
+    for (char *part; (part = strsep(&word, "+"));) multiply_on_callers(part);
     _exit(0);
   }
   int status;
   if (waitpid(child, &status, 0) != child || status != 0) abort();
 }
 
+static void print_handlers(void) {
+  FILE *file = fopen("/proc/self/status", "r");
+  for (char line[256]; fgets(line, sizeof line, file);) {
+    if (strncmp(line, "SigCgt", 6) == 0) fputs(line, stdout);
+  }
+  fclose(file);
+}
+
+static void exit_from_handler(int number) {
+  (void)number;
+  exit(0);  // NOLINT(bugprone-signal-handler): programs do
+}
+
+static bool is(const char *word, const char *name) {
+  return strncmp(word, name, strlen(name)) == 0 &&
+         (!word[strlen(name)] || word[strlen(name)] == '=');
+}
+
+static bool set(const char *word, int value) {
+  if (is(word, "pause")) pause_us = value;
+  if (is(word, "callers")) callers = value;
+  if (is(word, "pad")) pad = value;
+  if (is(word, "beta")) beta = value;
+  if (is(word, "threads")) gemmscope_set_num_threads(value);
+  if (is(word, "exit")) exit(value);
+  if (is(word, "crash")) raise(SIGKILL);
+  if (is(word, "handlers")) print_handlers();
+  if (is(word, "exit-on-usr1")) signal(SIGUSR1, exit_from_handler);
+  if (is(word, "daemon")) {
+    closefrom(3);
+    fputs("precious", fopen("data", "w"));
+  }
+  return *word > '9';
+}
+
 int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     const char *equals = strchr(argv[i], '=');
-    const int value = equals ? (int)strtol(equals + 1, NULL, 10) : 0;
-    if (strncmp(argv[i], "pause=", 6) == 0) {
-      pause_us = value;
-    } else if (strncmp(argv[i], "callers=", 8) == 0) {
-      callers = value;
-    } else if (strncmp(argv[i], "exit=", 5) == 0) {
-      return value;
-    } else if (strcmp(argv[i], "crash") == 0) {
-      raise(SIGKILL);
-    } else if (strcmp(argv[i], "fork") == 0 || strcmp(argv[i], "spawn") == 0) {
+    if (is(argv[i], "fork") || is(argv[i], "spawn")) {
       run_in_child(argv[i][0] == 's' ? argv[0] : NULL, argv[i + 1]);
       i++;
-    } else {
+    } else if (is(argv[i], "exec")) {
+      argv[i] = argv[0];
+      return execv(argv[0], argv + i);
+    } else if (!set(argv[i], equals ? (int)strtol(equals + 1, NULL, 10) : 0)) {
       multiply_on_callers(argv[i]);
     }
   }

@@ -26,6 +26,22 @@ pid_t child_start(void (*body)(void)) {
   exit(0);
 }
 
+pid_t child_start_fresh(const char *test) {
+  fflush(NULL);
+  const pid_t child = fork();
+  if (child != 0) return child;
+  alarm(HANG_SECONDS);
+  setenv("FRESH_TEST", test, 1);
+  _exit(execl("/proc/self/exe", test, (char *)NULL));
+}
+
+void child_run_if_chosen(const char *test, void (*body)(void)) {
+  const char *chosen = getenv("FRESH_TEST");
+  if (!chosen || strcmp(chosen, test) != 0) return;
+  body();
+  exit(0);
+}
+
 bool child_succeeds(pid_t child) {
   int status;
   if (child < 0 || waitpid(child, &status, 0) != child) return false;

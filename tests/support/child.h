@@ -16,6 +16,18 @@ _Noreturn void child_fail(const char *condition, const char *file, int line);
   TEST(name) { assert_true(child_succeeds(child_start(name##_body))); } \
   static void name##_body(void)
 
+// The same in a new image of the program, since a forked child borrows no threads.
+#define FRESH_TEST(name)                                                \
+  static void name##_body(void);                                        \
+  TEST(name) { assert_true(child_succeeds(child_start_fresh(#name))); } \
+  __attribute__((constructor)) static void name##_if_chosen(void) {     \
+    child_run_if_chosen(#name, name##_body);                            \
+  }                                                                     \
+  static void name##_body(void)
+
+pid_t child_start_fresh(const char *test);
+void child_run_if_chosen(const char *test, void (*body)(void));
+
 // The child ends with exit(0) after `body`, or is killed if it hangs.
 pid_t child_start(void (*body)(void));
 bool child_succeeds(pid_t child);

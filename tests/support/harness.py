@@ -14,7 +14,10 @@ CALLER = BUILD / "tests/caller"
 BLAS = BUILD / "lib/libgemmscope_blas.so"
 SANITIZED = os.environ.get("SANITIZED") == "1"
 QUICK = "--time 0.001 --no-findings"
-OURS = ("RUY_TRACE", "GEMMSCOPE_", "OMP_NUM_THREADS")
+OURS = ("RUY_TRACE", "GEMMSCOPE_", "OMP_", "OPENBLAS_NUM_THREADS")
+
+# For a test whose verdict rests on measured time. Those run alone, in `./dev test --full`.
+timed = unittest.skipUnless(os.environ.get("TIMED") == "1", "depends on timing")
 
 
 def helper_library(name):

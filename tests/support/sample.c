@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "tests/support/cblas.h"
 #include "tests/support/random.h"
 
 // Past this many multiply-adds, rows are checked as signed sums, which takes quadratic time.
@@ -103,6 +104,17 @@ struct sample sample_random(uint64_t *seed, int element_bytes, int64_t largest, 
   return s;
 }
 
+#define ARGUMENTS(integer, real)                                                         \
+  (layout, trans_a, trans_b, (integer)s->rows, (integer)s->cols, (integer)s->depth,      \
+   (real)s->alpha, a, (integer)s->a.leading, b, (integer)s->b.leading, (real)s->beta, c, \
+   (integer)s->c.leading)
+
+#ifdef THROUGH_CBLAS
+#define MULTIPLY(routine, real) (cblas_##routine ARGUMENTS(int, real), GEMMSCOPE_OK)
+#else
+#define MULTIPLY(routine, real) gemmscope_##routine ARGUMENTS(int64_t, real)
+#endif
+
 gemmscope_status sample_run(const struct sample *s) {
   const int layout = s->row_major ? GEMMSCOPE_ROW_MAJOR : GEMMSCOPE_COL_MAJOR;
   const int trans_a = s->trans_a ? GEMMSCOPE_TRANS : GEMMSCOPE_NO_TRANS;
@@ -110,12 +122,14 @@ gemmscope_status sample_run(const struct sample *s) {
   const void *a = s->a.data;
   const void *b = s->b.data;
   void *c = memcpy(s->c.data, s->c_before.data, s->c.bytes);
-  if (s->element_bytes == 4) {
-    return gemmscope_sgemm(layout, trans_a, trans_b, s->rows, s->cols, s->depth, (float)s->alpha, a,
-                           s->a.leading, b, s->b.leading, (float)s->beta, c, s->c.leading);
-  }
-  return gemmscope_dgemm(layout, trans_a, trans_b, s->rows, s->cols, s->depth, s->alpha, a,
-                         s->a.leading, b, s->b.leading, s->beta, c, s->c.leading);
+  if (s->element_bytes == 4) return MULTIPLY(sgemm, float);
+  return MULTIPLY(dgemm, double);
+}
+
+void *sample_copy_result(const struct sample *s) {
+  void *copy = malloc(s->c.bytes);
+  if (!copy) abort();
+  return memcpy(copy, s->c.data, s->c.bytes);
 }
 
 static bool complain(const struct sample *s, const char *what, int64_t row, int64_t col) {

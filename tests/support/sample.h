@@ -36,6 +36,9 @@ void sample_close(struct sample *sample);
 // Restores C, and multiplies.
 gemmscope_status sample_run(const struct sample *sample);
 
+// The caller frees it.
+void *sample_copy_result(const struct sample *sample);
+
 // Says on standard error what is wrong. Padding in C must be untouched.
 bool sample_is_right(const struct sample *sample);
 

@@ -2,9 +2,11 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "call/clock.h"
 #include "tests/support/check.h"
-#include "trace/clock.h"
 #include "trace/output.h"
 #include "trace/session.h"
 
@@ -52,14 +54,15 @@ TEST(merged_statistics_match_two_passes) {
   assert_true(fabs(running_deviation(&all) / sqrt(squares / (VALUES - 1)) - 1) < 1e-6);
 }
 
-TEST(the_shape_table_is_bounded_and_loses_no_time) {
+TEST(the_shape_table_is_bounded_loses_no_time_and_has_room_for_a_late_costly_shape) {
   struct shape_table *table = test_calloc(1, sizeof *table);
-  for (int64_t i = 1; i <= 10000; i++) shape_table_add(table, &(struct trace_shape){.rows = i}, i);
+  for (int64_t i = 1; i <= 10000; i++)
+    shape_table_add(table, &(struct trace_call){.shape.rows = i, .wall_ns = i});
   struct shape_row *rows = shape_table_sorted(table);
   int64_t total = table->others.total;
   for (int i = 0; i < table->count; i++) total += rows[i].wall_ns.total;
   assert_int_equal(total, 10000 * 10001 / 2);
-  assert_int_equal(rows[0].shape.rows, SHAPE_TABLE_MAX_SHAPES);
+  assert_int_equal(rows[0].shape.rows, 10000);
   free(rows);
   test_free(table);
 }
@@ -69,8 +72,8 @@ static void record_call(int switches, int64_t busy_ns) {
       .isa = "none", .strategy = "tiny", .threads = 1, .blocks = 1};
   struct trace_recorder *recorder = trace_claim(&(struct trace_shape){4, 4, 4, .element_bytes = 4});
   struct trace_lane *lane = trace_open_single_block(recorder, &plan, TRACE_KERNEL);
-  const int64_t start_ns = busy_ns ? trace_read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
-  while (busy_ns && trace_read_clock(CLOCK_THREAD_CPUTIME_ID) < start_ns + busy_ns) continue;
+  const int64_t start_ns = busy_ns ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+  while (busy_ns && clock_ns(CLOCK_THREAD_CPUTIME_ID) < start_ns + busy_ns) continue;
   for (int i = 0; i < switches; i++) trace_enter(lane, i % 2 ? TRACE_KERNEL : TRACE_PACK_LHS);
   trace_close(recorder);
 }
@@ -108,14 +111,14 @@ TEST(past_the_cap_statistics_stay_exact_and_every_output_counts_the_dropped_call
   record_call(3 * LANE_MAX_SPANS, 0);
   for (int i = 1; i < 100; i++) record_call(0, 0);
   const struct trace_log log = current_log();
-  assert_in_range(log.kept_calls, 1, 4096 / sizeof(struct trace_call));
-  assert_int_equal(log.kept_calls + log.dropped_calls, 100);
+  assert_in_range(log.store.calls, 1, 4096 / sizeof(struct trace_call));
+  assert_int_equal(log.calls, 100);
   const struct statistics *totals = &log.recorders->lanes[0]->totals;
   assert_int_equal(totals->states[TRACE_PACK_LHS].count, 3 * LANE_MAX_SPANS / 2);
   assert_int_equal(totals->states[TRACE_PACK_LHS].total + totals->states[TRACE_KERNEL].total,
                    totals->measures[MEASURE_CALL].total);
   char words[64];
-  snprintf(words, sizeof words, "%d calls dropped", (int)log.dropped_calls);
+  snprintf(words, sizeof words, "%d calls dropped", (int)trace_dropped_calls(&log));
   for (int i = 0; i < FORMATS; i++) assert_output_has(formats[i], words);
 }
 
@@ -129,16 +132,52 @@ TEST(missing_counters_are_unavailable_and_never_zero) {
   assert_output_has(&trace_chrome_json, counters_unavailable(&unknown));
 }
 
+static const struct counter_events clocks = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK,
+                                             PERF_COUNT_SW_TASK_CLOCK};
+
 TEST(counts_go_to_the_phase_that_ran_and_reach_every_output) {
-  static const struct counter_events clocks = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK,
-                                               PERF_COUNT_SW_TASK_CLOCK};
   if (counters_unavailable(&clocks)) skip();
   restart(1 << 20, &clocks);
   record_call(1, 20000000);
-  const struct trace_span *spans = current_log().first_call->threads[0].spans;
+  const struct trace_span *spans = current_log().store.first->threads[0].spans;
   assert_true(spans[0].counts.instructions > 15000000 && spans[0].counts.cycles > 15000000);
   assert_true(spans[1].counts.instructions < spans[0].counts.instructions);
   for (int i = 0; i < FORMATS; i++) assert_output_has(formats[i], i == 1 ? "\"ipc\"" : "IPC");
+}
+
+TEST(counters_leave_alone_a_descriptor_that_the_host_has_reused) {
+  if (counters_unavailable(&clocks)) skip();
+  restart(1 << 20, &clocks);
+  record_call(0, 0);
+  const int reused = current_log().recorders->lanes[0]->counters.instructions.number;
+  assert_int_equal(dup2(memfd_create("host", 0), reused), reused);
+  assert_int_equal(pwrite(reused, &filter, sizeof filter, 0), sizeof filter);
+  record_call(0, 100000);
+  assert_int_equal(lseek(reused, 0, SEEK_CUR), 0);
+  assert_true(current_log().store.last->threads[0].counted);
+}
+
+// A million calls stand for hours: the shape changes each time that the total has grown tenfold.
+TEST(a_long_run_keeps_calls_of_every_stage_inside_the_cap) {
+  struct trace_store store = {.cap_bytes = 1 << 20};
+  struct shape_table *table = test_calloc(1, sizeof *table);
+  struct trace_lane *lane = trace_lane_create();
+  lane->thread.span_count = 50;
+  struct trace_call call = {.plan.threads = 1, .wall_ns = 10};
+  int64_t all_ns = 0;
+  enum { STAGES = 8, CALLS = 125000 };
+  for (; call.shape.rows < STAGES; call.shape.rows++, call.wall_ns *= 10) {
+    for (int i = 0; i < CALLS; i++) {
+      store_offer(&store, &call, &lane, shape_table_add(table, &call), all_ns += call.wall_ns);
+    }
+  }
+  int kept[STAGES] = {0};
+  for (const struct trace_call *at = store.first; at; at = at->next) kept[at->shape.rows]++;
+  for (int stage = 0; stage < STAGES; stage++) assert_true(kept[stage] >= 3);
+  assert_true(store.used_bytes <= store.cap_bytes);
+  store_clear(&store);
+  trace_lane_destroy(lane);
+  test_free(table);
 }
 
 int main(void) {
@@ -146,11 +185,14 @@ int main(void) {
       cmocka_unit_test(filters_choose_by_size_range_wildcard_and_alternative),
       cmocka_unit_test(text_that_is_no_filter_is_refused),
       cmocka_unit_test(merged_statistics_match_two_passes),
-      cmocka_unit_test(the_shape_table_is_bounded_and_loses_no_time),
+      cmocka_unit_test(
+          the_shape_table_is_bounded_loses_no_time_and_has_room_for_a_late_costly_shape),
       cmocka_unit_test(
           past_the_cap_statistics_stay_exact_and_every_output_counts_the_dropped_calls),
       cmocka_unit_test(missing_counters_are_unavailable_and_never_zero),
       cmocka_unit_test(counts_go_to_the_phase_that_ran_and_reach_every_output),
+      cmocka_unit_test(counters_leave_alone_a_descriptor_that_the_host_has_reused),
+      cmocka_unit_test(a_long_run_keeps_calls_of_every_stage_inside_the_cap),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,24 +1,26 @@
-// Eight callers, random shapes, changing thread counts and forks, for the seconds given.
+// Eight callers, random shapes, changing thread counts, forks and the host's own work, for the
+// seconds given.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "call/clock.h"
+#include "tests/guest/host.h"
 #include "tests/support/check.h"
 #include "tests/support/child.h"
 #include "tests/support/sample.h"
-#include "trace/clock.h"
 
 enum { CALLERS = 8, ROUNDS = 6, MOST_THREADS = 6, GROWTH_ALLOWED_KIB = 8 << 10 };
 
-static double seconds;
 static atomic_bool round_over;
 static atomic_int products;
 
 static void *call_until_told(void *seed) {
   do {
-    if (draw_below(seed, 8) == 0) gemmscope_set_num_threads((int)draw_size(seed, MOST_THREADS));
+    if (draw_below(seed, 8) == 0)
+      gemmscope_set_num_threads((int)draw_below(seed, MOST_THREADS + 1));
     REQUIRE(sample_passes(sample_random(seed, draw_below(seed, 2) ? 4 : 8, 2000, 1e7)));
     products++;
   } while (!round_over);
@@ -31,9 +33,11 @@ static void multiply_in_child(void) {
 }
 
 // Callers come and go with each round, so memory is compared when only the workers are left.
-CHILD_TEST(no_wrong_result_no_hang_and_flat_memory) {
+FRESH_TEST(no_wrong_result_no_hang_and_flat_memory) {
+  const double seconds = strtod(getenv("SOAK_SECONDS"), NULL);
   uint64_t seeds[CALLERS];
   for (int i = 0; i < CALLERS; i++) seeds[i] = (uint64_t)i << 32;
+  if (host_set_limit) host_set_limit(3);
   gemmscope_set_num_threads(MOST_THREADS);
   REQUIRE(sample_passes(sample_plain(4, 700, 700, 700)));
   int64_t first_kib = 0;
@@ -44,8 +48,10 @@ CHILD_TEST(no_wrong_result_no_hang_and_flat_memory) {
     for (int i = 0; i < CALLERS; i++) {
       REQUIRE(pthread_create(&callers[i], NULL, call_until_told, &seeds[i]) == 0);
     }
-    const int64_t end_ns = trace_now_ns() + (int64_t)(seconds * 1e9 / ROUNDS);
-    for (; trace_now_ns() < end_ns; usleep(20000)) {
+    const int64_t end_ns = now_ns() + (int64_t)(seconds * 1e9 / ROUNDS);
+    for (; now_ns() < end_ns; usleep(20000)) {
+      host_work();
+      REQUIRE(sample_passes(sample_plain(4, 300, 300, 300)));
       // A sanitizer's allocator may be locked by another thread at the fork.
       if (!SANITIZED) REQUIRE(child_succeeds(child_start(multiply_in_child)) && ++forks);
     }
@@ -62,7 +68,7 @@ CHILD_TEST(no_wrong_result_no_hang_and_flat_memory) {
 
 int main(int argc, char **argv) {
   if (argc != 2) return EXIT_FAILURE;
-  seconds = strtod(argv[1], NULL);
+  setenv("SOAK_SECONDS", argv[1], 1);
   const struct CMUnitTest tests[] = {cmocka_unit_test(no_wrong_result_no_hang_and_flat_memory)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,12 +3,12 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tests/support/check.h"
 #include "tests/support/child.h"
-#include "tests/support/sample.h"
-#include "trace/clock.h"
+#include "tests/support/observe.h"
 
 static atomic_int calls_made;
 
@@ -120,14 +120,94 @@ CHILD_TEST(no_thread_starts_before_a_product_needs_it) {
   REQUIRE(own_status("Threads") == threads);
 }
 
-// CPU time, not wall time: a spinning worker would use all 200 ms.
-CHILD_TEST(an_idle_process_uses_no_cpu_after_10_ms) {
+// A worker that kept spinning would never leave, and the child would be ended as hung.
+CHILD_TEST(idle_workers_leave_and_come_back_when_needed) {
+  gemmscope_set_num_threads(4);
+  for (int i = 0; i < 2; i++) {
+    struct sample s = sample_plain(4, 400, 400, 400);
+    sample_open(&s);
+    while (!observe(&s).helped) continue;
+    sample_close(&s);
+    while (i == 0 && own_workers(NULL) > 0) usleep(10000);
+  }
+}
+
+CHILD_TEST(the_process_ends_after_pthread_exit_in_main) {
+  if (SANITIZED) return;  // a sanitizer has threads and checks of its own
   gemmscope_set_num_threads(4);
   multiply_on_all_threads();
-  usleep(10000);
-  const int64_t before_ns = trace_read_clock(CLOCK_PROCESS_CPUTIME_ID);
-  usleep(200000);
-  REQUIRE(trace_read_clock(CLOCK_PROCESS_CPUTIME_ID) - before_ns < 3000000);
+  pthread_exit(NULL);
+}
+
+static atomic_int faults_on_workers;
+
+static void unprotect(int number, siginfo_t *fault, void *context) {
+  (void)number, (void)context;
+  char *address = fault->si_addr;
+  mprotect(address - (uintptr_t)address % (size_t)getpagesize(), 1, PROT_READ | PROT_WRITE);
+  faults_on_workers += gettid() != getpid();
+}
+
+CHILD_TEST(a_host_may_resolve_a_workers_page_faults) {
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = unprotect, .sa_flags = SA_SIGINFO}, NULL);
+  gemmscope_set_num_threads(3);
+  struct sample s = sample_plain(4, 400, 400, 400);
+  sample_open(&s);
+  while (faults_on_workers == 0) {
+    REQUIRE(mprotect(s.a.mapping, s.a.mapping_bytes, PROT_NONE) == 0);
+    REQUIRE(sample_run(&s) == GEMMSCOPE_OK);
+  }
+  REQUIRE(sample_is_right(&s));
+}
+
+static pthread_barrier_t all_multiplied;
+
+static void *multiply_once_and_stay(void *unused) {
+  struct sample s = sample_plain(4, 48, 48, 48);
+  s.trans_a = true;
+  REQUIRE(sample_passes(s));
+  pthread_barrier_wait(&all_multiplied);
+  pthread_barrier_wait(&all_multiplied);
+  return unused;
+}
+
+CHILD_TEST(a_hundred_callers_of_a_small_product_take_little_memory) {
+  enum { CALLERS = 100, MOST_KIB = 30 << 10 };
+  pthread_t callers[CALLERS];
+  const int64_t before_kib = own_status("VmRSS");
+  pthread_barrier_init(&all_multiplied, NULL, CALLERS + 1);
+  for (int i = 0; i < CALLERS; i++) callers[i] = start(multiply_once_and_stay, NULL);
+  pthread_barrier_wait(&all_multiplied);
+  REQUIRE(SANITIZED || own_status("VmRSS") - before_kib < MOST_KIB);
+  pthread_barrier_wait(&all_multiplied);
+  for (int i = 0; i < CALLERS; i++) pthread_join(callers[i], NULL);
+}
+
+static void move_to(const cpu_set_t *mask) {
+  REQUIRE(sched_setaffinity(0, sizeof *mask, mask) == 0);
+  usleep(1000);
+  multiply_on_all_threads();
+  pid_t worker = 0;
+  wait_for_workers(1);
+  own_workers(&worker);
+  // A worker narrows its own mask for a moment, to leave the caller's core.
+  for (cpu_set_t its; sched_getaffinity(worker, sizeof its, &its) || !CPU_EQUAL(mask, &its);)
+    usleep(100);
+}
+
+CHILD_TEST(workers_and_the_thread_count_follow_the_mask_as_it_changes) {
+  cpu_set_t all;
+  cpu_set_t one;
+  sched_getaffinity(0, sizeof all, &all);
+  CPU_ZERO(&one);
+  CPU_SET((size_t)sched_getcpu(), &one);
+  const int default_threads = gemmscope_get_num_threads();
+  for (int i = 0; i < 4; i++) {
+    gemmscope_set_num_threads(2);
+    move_to(i % 2 ? &all : &one);
+    gemmscope_set_num_threads(0);
+    REQUIRE(gemmscope_get_num_threads() == (i % 2 ? default_threads : 1));
+  }
 }
 
 CHILD_TEST(workers_never_take_the_hosts_signals) {
@@ -141,7 +221,6 @@ CHILD_TEST(workers_never_take_the_hosts_signals) {
   pthread_sigmask(SIG_BLOCK, &fatal, &before);
   REQUIRE(!sigismember(&before, SIGUSR1));
   kill(getpid(), SIGUSR1);  // would end the process on any thread that accepts it
-  usleep(20000);
   REQUIRE(sigwaitinfo(&fatal, NULL) == SIGUSR1);
 }
 
@@ -161,6 +240,8 @@ CHILD_TEST(more_threads_than_cores_still_finish) {
 }
 
 int main(void) {
+  unsetenv("OMP_NUM_THREADS");
+  unsetenv("GEMMSCOPE_NUM_THREADS");
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(many_callers_are_all_right_and_share_one_pool),
       cmocka_unit_test(parent_and_child_go_on_after_a_fork_between_calls),
@@ -168,7 +249,12 @@ int main(void) {
       cmocka_unit_test(exit_while_a_call_runs_neither_hangs_nor_crashes),
       cmocka_unit_test(a_64_kib_stack_is_enough),
       cmocka_unit_test(no_thread_starts_before_a_product_needs_it),
-      cmocka_unit_test(an_idle_process_uses_no_cpu_after_10_ms),
+      cmocka_unit_test(idle_workers_leave_and_come_back_when_needed),
+      cmocka_unit_test(the_process_ends_after_pthread_exit_in_main),
+      cmocka_unit_test(a_host_may_resolve_a_workers_page_faults),
+      cmocka_unit_test(a_hundred_callers_of_a_small_product_take_little_memory),
+      cmocka_unit_test(workers_and_the_thread_count_follow_the_mask_as_it_changes),
+
       cmocka_unit_test(workers_never_take_the_hosts_signals),
       cmocka_unit_test(more_threads_than_cores_still_finish),
   };

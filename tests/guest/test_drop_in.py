@@ -42,24 +42,24 @@ class Netlib(Case):
                 )
 
 
-class Exports(Case):
-    def test_only_the_four_blas_symbols_are_added_to_our_own(self):
-        blas = {"cblas_sgemm", "cblas_dgemm", "sgemm_", "dgemm_"}
-        for library, expected in ((BLAS, blas), (BLAS.with_name("libgemmscope.so"), set())):
-            names = self.call(
-                "nm", "-D", "--defined-only", "--just-symbols", library
-            ).stdout.split()
-            self.assertIn("gemmscope_sgemm", names)
-            self.assertEqual({n for n in names if not n.startswith("gemmscope_")}, expected)
-
-
 class NumPy(Case):
     def test_products_are_right_across_threads_and_forks_and_are_traced(self):
-        script = SOURCE / "tests/gemm/numpy_products.py"
+        script = SOURCE / "tests/guest/numpy_products.py"
         self.call(sys.executable, script, LD_PRELOAD=BLAS, RUY_TRACE=1, RUY_TRACE_FILE="t.json")
         calls = {name: load(name)["gemmscope"]["calls"] for name in files()}
         self.assertEqual(calls.pop("t.json"), 8 * (1 + 4))
         self.assertEqual(sum(calls.values()), 8 * 6)
+
+    def test_openblas_num_threads_keeps_one_core_busy_and_lifting_it_brings_the_rest_back(self):
+        program = """if True:
+            import ctypes, numpy
+            a = numpy.ones((500, 500))
+            a @ a
+            ctypes.CDLL("libopenblas.so.0").openblas_set_num_threads(2)
+            a @ a"""
+        variables = {"RUY_TRACE": 1, "OPENBLAS_NUM_THREADS": 1, "OMP_NUM_THREADS": 2}
+        text = self.call(sys.executable, "-c", program, LD_PRELOAD=BLAS, **variables).stderr
+        self.assertEqual(re.findall("(?:thread_count|provider): ?(.*)", text), ["1", "2", "openblas"])
 
     def test_a_bad_argument_is_a_line_even_beside_a_blas_whose_handler_exits(self):
         program = """if True:

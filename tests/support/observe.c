@@ -1,0 +1,34 @@
+#include "tests/support/observe.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/support/child.h"
+
+struct observed observe(const struct sample *sample) {
+  gemmscope_trace_clear();
+  REQUIRE(gemmscope_trace_start(NULL) == GEMMSCOPE_OK && sample_run(sample) == GEMMSCOPE_OK);
+  gemmscope_trace_stop();
+  FILE *file = fdopen(memfd_create("trace", 0), "r");
+  char line[256];
+  snprintf(line, sizeof line, "/dev/fd/%d", fileno(file));
+  REQUIRE(gemmscope_trace_write(line) == GEMMSCOPE_OK);
+  rewind(file);
+  struct observed seen = {.threads = 0};
+  while (fgets(line, sizeof line, file)) {
+    int thread;
+    int end_row;
+    int end_col;
+    sscanf(line, "thread_count:%d", &seen.threads);
+    sscanf(line, "# provider: %15s", seen.provider);
+    if (sscanf(line, "BlockReserved: %*d, %d, %*d, %*d, %*d, %d, %d", &thread, &end_row,
+               &end_col) == 3 &&
+        thread > 0) {
+      seen.helped = true;
+      seen.helper_had_last_element |= end_row == sample->rows && end_col == sample->cols;
+    }
+  }
+  fclose(file);
+  return seen;
+}
