@@ -49,6 +49,13 @@ if(GEMMSCOPE_SANITIZE)
   add_compile_definitions(KERNELS_ROLLED)
 endif()
 
+# Kernels are compiled once for each row of the table of types.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS call/types.h)
+file(STRINGS call/types.h GEMMSCOPE_TYPES REGEX "^  X\\(")
+string(REGEX MATCHALL "with, [A-Z0-9]+" GEMMSCOPE_TYPES "${GEMMSCOPE_TYPES}")
+list(TRANSFORM GEMMSCOPE_TYPES REPLACE "with, " "")
+
+add_subdirectory(call)
 add_subdirectory(kernels)
 add_subdirectory(blockmap)
 add_subdirectory(pool)

@@ -6,14 +6,15 @@
 // Depth is cut on whole cache lines of either type, so that pieces keep the operands' alignment.
 enum { DEPTH_GRANULE = 16 };
 
-// What a block costs beyond its work: a contended cache line, and cold prefetchers.
-static const double block_overhead_cycles = 600;
-
 // Two threads finish about this share of a last block apart. Among more, some are slower cores.
 static const double idle_share_of_last_block = 0.25;
 
 // A cut cost is a lower bound, so one more level must save it several times over.
 static const double level_margin = 4;
+
+// In a crowd each thread ends up with a band at about three levels, and all cuts draw on the same
+// memory bandwidth.
+static const double crowd_band_weight = 3;
 
 static int64_t granules_of(const struct axis *axis) { return divide_up(axis->size, axis->granule); }
 
@@ -55,7 +56,7 @@ static bool another_level_pays(const struct block_request *request, const struct
   const double last_block = level_cycles / (double)(bands_at_once * blocks_a_band);
   const double idle_share = idle_share_of_last_block * pow(request->threads / 2.0, 0.75);
   const double saved = idle_share * last_block / 2 * request->threads;
-  const double band_cost = map->banded.cut_cost + block_overhead_cycles * (double)blocks_a_band;
+  const double band_cost = map->banded.cut_cost + request->block_cycles * (double)blocks_a_band;
   return saved > (double)bands_at_once * band_cost * level_margin;
 }
 
@@ -94,7 +95,7 @@ static double halving_cost(const struct block_request *request, const struct axi
   return axis->cut_cost + request->cycles / request->threads * (double)gap / (double)axis->size;
 }
 
-void blockmap_make(const struct block_request *request, struct blockmap *map) {
+static void cut_one_item(const struct block_request *request, struct blockmap *map) {
   const struct axis *rows = &request->rows;
   const struct axis *cols = &request->cols;
   const int64_t enough = 2 * (int64_t)request->threads;
@@ -104,6 +105,7 @@ void blockmap_make(const struct block_request *request, struct blockmap *map) {
                             ? cols_too_few
                             : halving_cost(request, rows) <= halving_cost(request, cols);
   map->banded = map->bands_are_rows ? *rows : *cols;
+  if (request->threads >= BLOCKMAP_CROWD_THREADS) map->banded.cut_cost *= crowd_band_weight;
   map->across = map->bands_are_rows ? *cols : *rows;
   map->depth = request->depth;
   map->depth_pieces = request->depth_pieces;
@@ -128,10 +130,32 @@ void blockmap_make(const struct block_request *request, struct blockmap *map) {
   add_level(map, granules_left, bands_at_once);
 }
 
+// Items are cut only as far as there are more threads than items.
+void blockmap_make(const struct block_request *request, struct blockmap *map) {
+  struct block_request one = *request;
+  one.threads = (int)divide_up(request->threads, request->batch);
+  cut_one_item(&one, map);
+  map->triangle = request->triangle;
+  map->blocks_an_item = map->blocks;
+  map->blocks *= request->batch;
+}
+
+static struct span clip_rows(struct span rows, struct span cols, enum triangle triangle) {
+  const int64_t start = triangle == TRIANGLE_LOWER ? larger(rows.start, cols.start) : rows.start;
+  const int64_t end = rows.start + rows.size;
+  const int64_t clipped_end =
+      triangle == TRIANGLE_UPPER ? smaller(end, cols.start + cols.size) : end;
+  return (struct span){start, larger(clipped_end - start, 0)};
+}
+
 struct block blockmap_block(const struct blockmap *map, int64_t id) {
   struct span banded = {0, map->banded.size};
   struct span across = {0, map->across.size};
   struct block block = {.depth = {0, map->depth}};
+  if (id >= map->blocks_an_item) {
+    block.item = id / map->blocks_an_item;
+    id %= map->blocks_an_item;
+  }
   if (map->depth_pieces > 1) {
     block.piece = id % map->depth_pieces;
     id /= map->depth_pieces;
@@ -155,5 +179,6 @@ struct block blockmap_block(const struct blockmap *map, int64_t id) {
   banded = in_elements(granules, map->banded.granule, banded.size);
   block.rows = map->bands_are_rows ? banded : across;
   block.cols = map->bands_are_rows ? across : banded;
+  if (map->triangle) block.rows = clip_rows(block.rows, block.cols, map->triangle);
   return block;
 }

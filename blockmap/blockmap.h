@@ -1,22 +1,33 @@
-// Cuts a product into blocks, and turns a block id into its rectangle. Pure functions.
+// Cuts a batch of products into blocks, and turns a block id into an item and a rectangle.
+// Pure functions.
 //
 // One axis is cut into bands that shrink toward the end, so that the idle tail is short. Each band
 // is cut evenly along the other axis and the depth. Consecutive ids share a band, and so its data.
 #ifndef BLOCKMAP_BLOCKMAP_H
 #define BLOCKMAP_BLOCKMAP_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "call/call.h"
 
 enum { BLOCKMAP_MAX_LEVELS = 8, BLOCKMAP_MAX_BLOCKS = 1 << 24 };
+
+// From this many threads, blocks are small enough that sharing evenly and fetching operands again
+// cost more than the idle tail.
+enum { BLOCKMAP_CROWD_THREADS = 8 };
 
 struct span {
   int64_t start, size;
 };
 
 struct block {
-  struct span rows, depth, cols;
+  union {
+    struct {
+      struct span rows, cols;
+    };
+    struct span outer[SIDES];
+  };
+  struct span depth;
   int64_t piece;  // which part of a split depth
+  int64_t item;   // of the batch
 };
 
 struct axis {
@@ -29,12 +40,16 @@ struct axis {
 struct block_request {
   struct axis rows, cols;
   int64_t depth, depth_pieces;
+  int64_t batch;
+  enum triangle triangle;
   int threads;
-  double cycles;  // for the whole product on one thread
+  double cycles;        // for one whole product on one thread
+  double block_cycles;  // what a block costs beyond its work
 };
 
 struct blockmap {
-  int64_t blocks;
+  int64_t blocks, blocks_an_item;
+  enum triangle triangle;
   bool bands_are_rows;
   struct axis banded, across;
   int64_t depth, depth_pieces, across_parts;
@@ -46,7 +61,8 @@ struct blockmap {
 
 void blockmap_make(const struct block_request *request, struct blockmap *map);
 
-// Needs 0 <= id < map->blocks. No block is empty.
+// Needs 0 <= id < map->blocks. A block has only the rows that reach the triangle, and is empty
+// only if none does.
 struct block blockmap_block(const struct blockmap *map, int64_t id);
 
 static inline int64_t divide_up(int64_t value, int64_t by) { return (value + by - 1) / by; }

@@ -2,115 +2,152 @@
 
 #include <math.h>
 
+#include "blockmap/costs.h"
+
 enum {
   CACHE_LINE_BYTES = 64,
   // Reported sizes are clamped to these, since virtual machines report anything.
   SMALLEST_L2_BYTES = 256 << 10,
   LARGEST_L2_BYTES = 2 << 20,
+  // Streaming and staging revisit a block's sums at every slab, so those stay in L2.
+  SUMS_BYTES = SMALLEST_L2_BYTES / 2,
   MOST_THREADS = 1024,
 };
 
-// Handing work to a spinning worker and collecting it moves several cache lines between cores.
-static const double cycles_a_thread = 8000;
-
-// A cut through the rows splits a prefetch stream in every column of dst. Unless the columns are
-// whole cache lines, two threads also write one line there.
-static const double row_cut_cycles_a_column = 20;
-static const double shared_line_cycles = 40;
-
-// A sleeping worker takes some 50 us to arrive, and its wake-up costs the caller a system call.
-static const double cycles_worth_waking = 300000;
-
-int plan_useful_threads(const struct strategy *strategy) {
+int plan_useful_threads(const struct strategy *strategy, const struct tuning *tuning) {
   // Joining costs more as the crowd grows, so beyond a few threads each needs more work.
-  const double shares = strategy->cycles / cycles_a_thread;
+  const double shares = strategy->cycles / tuning->threads.cycles_a_thread;
   if (shares < 2) return 1;
   const double threads = shares <= 4 ? shares : 2 * sqrt(shares);
   return threads > MOST_THREADS ? MOST_THREADS : (int)threads;
 }
 
-bool plan_is_worth_waking(const struct strategy *strategy) {
-  return strategy->cycles >= cycles_worth_waking;
+bool plan_is_worth_waking(const struct strategy *strategy, const struct tuning *tuning) {
+  return strategy->cycles >= tuning->threads.cycles_worth_waking;
 }
 
 static int64_t whole_tiles(int64_t size, int64_t tile) { return larger(size / tile, 1) * tile; }
 
-// An odd number of cache lines spreads consecutive tiles over all cache sets, and the last one is
+// An odd number of cache lines spreads consecutive strips over all cache sets, and the last one is
 // the room that packing may spill into.
-static int64_t padded_stride(int64_t elements, const struct geometry *geometry) {
-  const int64_t lines = divide_up(elements * geometry->element_bytes, CACHE_LINE_BYTES) + 1;
-  return (lines | 1) * CACHE_LINE_BYTES / geometry->element_bytes;
+static int64_t padded_bytes(int64_t bytes) {
+  return ((divide_up(bytes, CACHE_LINE_BYTES) + 1) | 1) * CACHE_LINE_BYTES;
 }
 
 // Sizes the packed operands and the stage, and limits blocks to what the workspace holds.
-static void lay_out_workspace(const struct problem *problem, const struct geometry *geometry,
+static void lay_out_workspace(const struct product *product, const struct target *target,
                               const struct resources *resources, struct plan *plan,
                               struct block_request *request) {
   const struct strategy *s = &plan->strategy;
-  const bool dots = strategy_uses_dots(s->kind);
-  const int64_t lhs_width = dots ? 1 : geometry->tile_rows;
-  const int64_t rhs_width = dots ? 1 : geometry->tile_cols;
-  const int64_t bytes = geometry->element_bytes;
-  plan->lhs_tile_stride = padded_stride(lhs_width * s->slab_depth, geometry);
-  plan->rhs_tile_stride = padded_stride(rhs_width * s->slab_depth, geometry);
+  const struct kernel *kernel = s->kernel;
+  const int64_t bytes = elements[target->kernels->type].bytes;
+  int64_t strip_bytes[SIDES];
+  for (enum side side = LHS; side < SIDES; side++) {
+    strip_bytes[side] = padded_bytes(kernel->strip_width[side] * s->slab_depth * bytes);
+    plan->strip_stride[side] = strip_bytes[side] / bytes;
+  }
   plan->partial_sums_offset = resources->workspace_bytes - PARTIAL_SUM_BYTES;
+  plan->stage_offset = plan->partial_sums_offset - (s->staged ? SUMS_BYTES : 0);
 
-  // A panel takes a little under half of L2, and leaves the rest to the rhs and dst passing
-  // through.
   const int64_t l2_bytes =
       smaller(larger(resources->l2_bytes, SMALLEST_L2_BYTES), LARGEST_L2_BYTES);
-  const int64_t panel_bytes = smaller(l2_bytes * 7 / 16, plan->partial_sums_offset / 3);
-  const int64_t panel_rows = panel_bytes / (plan->lhs_tile_stride * bytes) * lhs_width;
-  plan->panel_rows = whole_tiles(panel_rows, request->rows.granule);
-  plan->rhs_offset = s->pack_lhs ? plan->panel_rows / lhs_width * plan->lhs_tile_stride * bytes : 0;
-  if (dots && !s->pack_lhs) plan->panel_rows = problem->rows;
+  const int64_t panel_bytes =
+      smaller((int64_t)((double)l2_bytes * target->tuning->cache.panel_share_of_l2),
+              plan->partial_sums_offset / 3);
+  plan->panel_rows =
+      whole_tiles(panel_bytes / strip_bytes[LHS] * kernel->strip_width[LHS], kernel->tile[LHS]);
+  const bool packs_lhs = s->access[LHS] != IN_PLACE;
+  plan->packed_offset[LHS] = 0;
+  plan->packed_offset[RHS] =
+      packs_lhs ? plan->panel_rows / kernel->strip_width[LHS] * strip_bytes[LHS] : 0;
+  if (s->kind == STRATEGY_DOT && !packs_lhs) plan->panel_rows = product->rows;
 
-  // Streaming and staging revisit a block's sums at every slab, so those stay in L2.
-  const int64_t sums_bytes = SMALLEST_L2_BYTES / 2;
-  plan->stage_offset = plan->partial_sums_offset - (s->staged ? sums_bytes : 0);
-  if (s->staged || (s->kind == STRATEGY_STREAM && problem->depth > s->slab_depth)) {
-    request->rows.largest = whole_tiles(sums_bytes / (problem->cols * bytes), geometry->tile_rows);
+  if (s->staged || (s->kind == STRATEGY_STREAM && product->depth > s->slab_depth)) {
+    request->rows.largest = whole_tiles(SUMS_BYTES / (product->cols * bytes), kernel->tile[LHS]);
   }
-  if (s->pack_rhs) {
-    const int64_t tiles = (plan->stage_offset - plan->rhs_offset) / (plan->rhs_tile_stride * bytes);
-    request->cols.largest = whole_tiles(tiles * rhs_width, request->cols.granule);
+  if (s->access[RHS] != IN_PLACE) {
+    const int64_t strips = (plan->stage_offset - plan->packed_offset[RHS]) / strip_bytes[RHS];
+    request->cols.largest = whole_tiles(strips * kernel->strip_width[RHS], kernel->tile[RHS]);
   }
 }
 
-void plan_make(const struct problem *problem, const struct geometry *geometry,
-               const struct resources *resources, struct plan *plan) {
+// Cutting one axis makes each part fetch the other side's operand again.
+static struct axis axis_of(const struct product *product, const struct strategy *s,
+                           enum side side) {
+  const int64_t granule = s->kernel->tile[side];
+  return (struct axis){.size = product->outer[side],
+                       .granule = granule,
+                       .largest = product->outer[side] + granule,
+                       .cut_cost = s->again_cycles[!side] + 1};
+}
+
+static double row_cut_cycles(const struct product *product, int64_t bytes,
+                             const struct thread_costs *costs) {
+  const bool shares_lines = product->dst_col_stride * bytes % CACHE_LINE_BYTES != 0;
+  return (double)product->cols *
+         (costs->row_cut_cycles_a_column + shares_lines * costs->shared_line_cycles);
+}
+
+static enum prefetch choose_prefetch(const struct product *product, int64_t bytes,
+                                     const struct tuning *tuning, enum strategy_kind kind) {
+  if (kind == STRATEGY_STREAM) return PREFETCH_LHS;
+  if (kind == STRATEGY_DOT) return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
+  const double rhs_and_dst_bytes =
+      (double)(product->rows + product->depth) * (double)(product->cols * bytes);
+  return rhs_and_dst_bytes > 0.5 * SMALLEST_L2_BYTES ? PREFETCH_RHS : PREFETCH_NONE;
+}
+
+// Among many threads a block has few rows, so a packed rhs would serve few panels. Reading it in
+// place hides behind the arithmetic, but still takes its share of the bandwidth.
+static struct strategy for_a_crowd(const struct product *product, const struct target *target,
+                                   const struct strategy *strategy, int threads) {
+  struct cache_costs cache = target->tuning->cache;
+  cache.many_panels_rows = (int)(cache.many_panels_rows * sqrt(threads) / 2);
+  struct strategy fitted = *strategy;
+  costs_estimate(product, target->kernels, &cache, &fitted);
+  const double rhs_bytes =
+      (double)product->cols * (double)product->depth * elements[target->kernels->type].bytes;
+  if (fitted.access[RHS] == IN_PLACE)
+    fitted.again_cycles[RHS] += rhs_bytes / cache.far_bytes_a_cycle / 2;
+  return fitted;
+}
+
+void plan_make(const struct product *product, const struct target *target,
+               const struct strategy *strategy, const struct resources *resources,
+               struct plan *plan) {
+  const int threads =
+      (int)smaller(resources->threads, plan_useful_threads(strategy, target->tuning));
+  const bool crowd = threads >= BLOCKMAP_CROWD_THREADS && strategy->kind == STRATEGY_TILES;
+  plan->strategy = crowd ? for_a_crowd(product, target, strategy, threads) : *strategy;
   const struct strategy *s = &plan->strategy;
-  const bool dots = strategy_uses_dots(s->kind);
-  const int64_t row_granule = dots ? geometry->dot_rows : geometry->tile_rows;
-  const int64_t col_granule = dots ? geometry->dot_cols : geometry->tile_cols;
+  const struct tuning *tuning = target->tuning;
+  const int64_t bytes = elements[target->kernels->type].bytes;
   struct block_request request = {
-      .rows = {problem->rows, row_granule, problem->rows + row_granule, s->rhs_cycles + 1},
-      .cols = {problem->cols, col_granule, problem->cols + col_granule, s->lhs_cycles + 1},
-      .depth = problem->depth,
+      .rows = axis_of(product, s, LHS),
+      .cols = axis_of(product, s, RHS),
+      .depth = product->depth,
       .depth_pieces = s->depth_pieces,
-      .threads = (int)smaller(resources->threads, plan_useful_threads(s)),
+      .batch = 1,
+      .threads = threads,
       .cycles = s->cycles,
+      .block_cycles = tuning->threads.block_cycles,
   };
-  const bool shares_lines =
-      problem->dst_col_stride * geometry->element_bytes % CACHE_LINE_BYTES != 0;
-  if (!dots)
-    request.rows.cut_cost +=
-        (double)problem->cols * (row_cut_cycles_a_column + shares_lines * shared_line_cycles);
-  lay_out_workspace(problem, geometry, resources, plan, &request);
+  if (crowd) request.rows.granule = target->kernels->lanes;  // whole tiles would be too coarse
+  if (s->kind != STRATEGY_DOT)
+    request.rows.cut_cost += row_cut_cycles(product, bytes, &tuning->threads);
+  lay_out_workspace(product, target, resources, plan, &request);
   blockmap_make(&request, &plan->map);
   plan->threads = (int)smaller(request.threads, plan->map.blocks);
   if (plan->map.blocks > BLOCKMAP_MAX_BLOCKS) plan->threads = 1;
-  plan->direct = plan->map.blocks == 1 && !s->pack_lhs && !s->pack_rhs && !s->staged &&
-                 problem->depth <= s->slab_depth && problem->rows <= plan->panel_rows;
-  const double elements = (double)(problem->rows + problem->depth) * (double)problem->cols;
-  plan->prefetches = elements * (double)geometry->element_bytes > 0.5 * SMALLEST_L2_BYTES;
+  plan->direct = plan->map.blocks == 1 && !strategy_packs(s) && !s->staged &&
+                 product->depth <= s->slab_depth && product->rows <= plan->panel_rows;
+  plan->prefetch = choose_prefetch(product, bytes, tuning, s->kind);
+  plan->packing_spares_l2 = !tuning->prefetches_into_l1;
 }
 
-double plan_tile_fill(const struct problem *problem, const struct geometry *geometry,
-                      const struct strategy *strategy) {
-  const double rows = (double)problem->rows;
-  if (!strategy_uses_dots(strategy->kind))
-    return rows / (double)round_up(problem->rows, geometry->lanes);
-  return rows / (double)round_up(problem->rows, geometry->dot_rows) * (double)problem->depth /
-         (double)round_up(problem->depth, geometry->lanes);
+// A kernel's vectors lie along its depth group if it has one, and otherwise down the rows.
+double plan_tile_fill(const struct product *product, int lanes, const struct kernel *kernel) {
+  const int64_t row_group = kernel->depth_group == lanes ? kernel->tile[LHS] : lanes;
+  const double row_fill = (double)product->rows / (double)round_up(product->rows, row_group);
+  return row_fill * (double)product->depth / (double)round_up(product->depth, kernel->depth_group);
 }

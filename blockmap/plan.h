@@ -17,28 +17,28 @@ struct resources {
 struct plan {
   struct strategy strategy;
   int threads;
-  bool direct;         // one call of the kernel, in place, is all that it takes
-  bool prefetches;     // the operands are too large to be in L1 or L2 already
-  int64_t panel_rows;  // rows of the lhs packed, and multiplied, at a time
-  // Packed operands: elements from one tile (or, for dot products, one line) to the next.
-  int64_t lhs_tile_stride, rhs_tile_stride;
-  // Bytes into a thread's workspace. The packed lhs is at 0. Only the caller's has partial sums.
-  int64_t rhs_offset, stage_offset, partial_sums_offset;
+  bool direct;  // one call of the kernel, in place, is all that it takes
+  bool packing_spares_l2;
+  enum prefetch prefetch;
+  int64_t panel_rows;           // rows of the lhs packed, and multiplied, at a time
+  int64_t strip_stride[SIDES];  // elements from one packed strip to the next
+  // Bytes into a thread's workspace. Only the caller's has partial sums.
+  int64_t packed_offset[SIDES], stage_offset, partial_sums_offset;
   struct blockmap map;
 };
 
 // How many threads the work can keep busy, however many there are.
-int plan_useful_threads(const struct strategy *strategy);
+int plan_useful_threads(const struct strategy *strategy, const struct tuning *tuning);
 
 // Whether it is long enough for a sleeping worker to arrive in time.
-bool plan_is_worth_waking(const struct strategy *strategy);
+bool plan_is_worth_waking(const struct strategy *strategy, const struct tuning *tuning);
 
-// Completes a plan whose strategy is set. `problem` is already transposed if the strategy says so.
-void plan_make(const struct problem *problem, const struct geometry *geometry,
-               const struct resources *resources, struct plan *plan);
+// `product` is already transposed if the strategy says so.
+void plan_make(const struct product *product, const struct target *target,
+               const struct strategy *strategy, const struct resources *resources,
+               struct plan *plan);
 
 // The share of the multiply-adds issued that fall inside the product, from 0 to 1.
-double plan_tile_fill(const struct problem *problem, const struct geometry *geometry,
-                      const struct strategy *strategy);
+double plan_tile_fill(const struct product *product, int lanes, const struct kernel *kernel);
 
 #endif

@@ -1,27 +1,13 @@
-// The cost model: picks the way to compute a shape, by estimating the cycles of each.
+// Picks the way to compute a product, by estimating the cycles of each. Pure functions.
 //
-// This choice fixes every element's order of sums. So it sees shape, strides and kernel sizes, and
-// never the thread count or a reported cache size, which can differ between cores of one machine.
+// The kind, the slab depth and the depth split fix every element's order of sums. So they are
+// chosen for a nominal core, from shape, strides and kernel sizes alone. The tuning table then
+// picks the kernel within the family, and what is packed.
 #ifndef BLOCKMAP_STRATEGY_H
 #define BLOCKMAP_STRATEGY_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-// Strides count elements. Each operand has at least one stride of 1.
-struct problem {
-  int64_t rows, depth, cols;
-  int64_t lhs_row_stride, lhs_depth_stride;
-  int64_t rhs_col_stride, rhs_depth_stride;
-  int64_t dst_row_stride, dst_col_stride;
-};
-
-struct geometry {
-  int64_t element_bytes, lanes;
-  int64_t tile_rows, tile_cols;
-  int64_t dot_rows, dot_cols;
-  int64_t slab_depth;
-};
+#include "blockmap/tuning.h"
+#include "call/kernel.h"
 
 enum strategy_kind {
   STRATEGY_TINY,      // tiles, with no plan, pool or heap
@@ -29,17 +15,30 @@ enum strategy_kind {
   STRATEGY_TILES,     // tiles over long slabs, packing what pays
   STRATEGY_STREAM,    // tiles over short slabs, so that a large operand is read once, in place
   STRATEGY_DOT,       // dot products along the depth
+  STRATEGY_ANY,
 };
+
+extern const char *const strategy_names[STRATEGY_ANY];
+
+// Where a kernel finds an operand.
+enum access { IN_PLACE, PACKED_PRIVATELY };
 
 struct strategy {
   enum strategy_kind kind;
-  bool transposed;  // compute dst' = rhs' lhs'; the fields below describe that problem
-  bool pack_lhs, pack_rhs;
-  bool staged;  // sums gather in the workspace, because tiles cannot store to this dst
-  int64_t slab_depth;
-  int64_t depth_pieces;
-  double cycles;                  // estimated, on one core
-  double lhs_cycles, rhs_cycles;  // to pack, or to read, that operand one more time
+  bool transposed;  // compute dst' = rhs' lhs'; the fields below describe that product
+  bool staged;      // sums gather in the workspace, because tiles cannot store to this dst
+  enum access access[SIDES];
+  const struct kernel *kernel;
+  int64_t slab_depth, depth_pieces;
+  double cycles;               // estimated, on one core
+  double again_cycles[SIDES];  // to pack, or to read, that operand one more time
+};
+
+// What a strategy is chosen for, beyond the product.
+struct target {
+  const struct kernel_list *kernels;
+  const struct tuning *tuning;
+  enum strategy_kind forced;  // taken wherever it can compute the product
 };
 
 enum {
@@ -49,38 +48,36 @@ enum {
 
 // Up to the tile steps of 32x32x32, choosing would cost more than it could save. With very few
 // rows the lanes are mostly empty, and it pays sooner.
-static inline bool problem_is_tiny_for_tiles(const struct problem *problem) {
+static inline bool product_is_tiny_for_tiles(const struct product *product) {
   enum { MOST_STEPS = 2 * 8 * 36, MOST_STEPS_FOR_FEW_ROWS = 96, FEW_ROWS = 4, LONGEST = 4096 };
-  if ((problem->rows | problem->depth | problem->cols) >= LONGEST) return false;
-  const bool packable = problem->rows <= TINY_PACKED_SIZE && problem->depth <= TINY_PACKED_SIZE;
-  const int64_t tiles = ((problem->rows + 15) >> 4) * ((problem->cols + 3) >> 2);
-  return (packable || problem->lhs_row_stride == 1) &&
-         tiles * (problem->depth + 4) <=
-             (problem->rows <= FEW_ROWS ? MOST_STEPS_FOR_FEW_ROWS : MOST_STEPS);
+  if ((product->rows | product->depth | product->cols) >= LONGEST) return false;
+  const bool packable = product->rows <= TINY_PACKED_SIZE && product->depth <= TINY_PACKED_SIZE;
+  const int64_t tiles = ((product->rows + 15) >> 4) * ((product->cols + 3) >> 2);
+  return (packable || product->lhs.outer_stride == 1) &&
+         tiles * (product->depth + 4) <=
+             (product->rows <= FEW_ROWS ? MOST_STEPS_FOR_FEW_ROWS : MOST_STEPS);
 }
 
 // A few short dot products, read in place, that would leave most of a tile empty.
-static inline bool problem_is_tiny_for_dots(const struct problem *problem) {
+static inline bool product_is_tiny_for_dots(const struct product *product) {
   enum { LEAST_DEPTH = 16, NARROW = 4, MOST_WORK = 1024 };
-  if (problem->depth < LEAST_DEPTH || problem->lhs_depth_stride != 1 ||
-      problem->rhs_depth_stride != 1 || (problem->rows > NARROW && problem->cols > NARROW) ||
-      (problem->rows | problem->depth | problem->cols) >= MOST_WORK) {
+  if (product->depth < LEAST_DEPTH || product->lhs.depth_stride != 1 ||
+      product->rhs.depth_stride != 1 || (product->rows > NARROW && product->cols > NARROW) ||
+      (product->rows | product->depth | product->cols) >= MOST_WORK) {
     return false;
   }
-  return ((problem->rows + 3) >> 2) * problem->cols * (problem->depth + 64) <= MOST_WORK;
+  return ((product->rows + 3) >> 2) * product->cols * (product->depth + 64) <= MOST_WORK;
 }
 
 static inline bool strategy_is_tiny(enum strategy_kind kind) { return kind <= STRATEGY_TINY_DOT; }
 
-static inline bool strategy_uses_dots(enum strategy_kind kind) {
-  return kind == STRATEGY_TINY_DOT || kind == STRATEGY_DOT;
+static inline bool strategy_packs(const struct strategy *strategy) {
+  return strategy->access[LHS] != IN_PLACE || strategy->access[RHS] != IN_PLACE;
 }
 
-struct problem problem_transposed(const struct problem *problem);
-
-// Needs sizes of at least 1, and dst_row_stride = 1.
-struct strategy strategy_choose(const struct problem *problem, const struct geometry *geometry);
-
-const char *strategy_name(enum strategy_kind kind);
+// Both need dst_row_stride = 1, and look at no data. The first is false unless the product is tiny.
+bool strategy_choose_tiny(const struct product *product, const struct target *target,
+                          struct strategy *strategy);
+struct strategy strategy_choose(const struct product *product, const struct target *target);
 
 #endif

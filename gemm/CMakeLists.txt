@@ -1,10 +1,12 @@
-add_library(gemmscope_driver OBJECT driver.c gemm.c job.c settings.c tiny.c trace_api.c)
+# Fields stored one by one and then loaded in pairs would stall, which a tiny call notices.
+add_compile_options(-fno-tree-slp-vectorize)
+
+add_library(gemmscope_driver OBJECT driver.c gemm.c job.c job_trace.c settings.c tiny.c trace_api.c)
 target_include_directories(gemmscope_driver PRIVATE include)
 target_compile_definitions(gemmscope_driver PRIVATE GEMMSCOPE_VERSION="${PROJECT_VERSION}")
-# Fields stored one by one and then loaded in pairs would stall, which a tiny call notices.
-target_compile_options(gemmscope_driver PRIVATE -fno-tree-slp-vectorize)
 
-foreach(part driver kernels kernels_f32 kernels_f64 blockmap host pool files trace)
+list(TRANSFORM GEMMSCOPE_TYPES PREPEND kernels_ OUTPUT_VARIABLE typed_kernels)
+foreach(part driver call kernels ${typed_kernels} blockmap host pool files trace)
   list(APPEND objects $<TARGET_OBJECTS:gemmscope_${part}>)
 endforeach()
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "pool/loader.h"
+#include "call/call.h"
 
 // Weak references make the linker export a program's own handlers, so that they can be found.
 extern void xerbla_(void) __attribute__((weak));
@@ -42,7 +42,7 @@ static bool call_either_cblas_handler(any_function *handler, const char *routine
     char *page = mmap(wanted, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) break;
     if (page == wanted) {
-      const char *both = memcpy(page + position, routine, strlen(routine));
+      const char *both = memcpy(page + position, routine, strlen(routine) + 1);
       ((void (*)(const char *, const char *, const char *, ...))handler)(both, both, "");
     }
     munmap(page, bytes);
@@ -67,49 +67,65 @@ static int column_major_position(int layout, gemmscope_status status) {
   return (int)(moves ? exchanged[status] : status);
 }
 
-static bool tell_as_mkl(const struct arguments *args, gemmscope_status status,
-                        const char *routine) {
-  any_function *cblas = in_main_program(cblas_xerbla);
-  any_function *fortran = fortran_handler(args->origin.name);
-  if (cblas) {
-    ((void (*)(const char *, int64_t))cblas)(routine, status);
-  } else if (fortran) {
-    call_fortran_handler(fortran, routine, status);
-  }
-  return cblas || fortran;
+struct error {
+  gemmscope_status status;
+  int layout;
+  struct label cblas_routine, fortran_routine;
+  any_function *cblas_handler, *fortran_handler;
+};
+
+static struct error describe(struct call_origin origin, enum element_type type, int layout,
+                             gemmscope_status status) {
+  const char *letter = elements[type].blas_letter;
+  const bool may_ask = loader_is_free();
+  return (struct error){.status = status,
+                        .layout = layout,
+                        .cblas_routine = make_label("cblas_%sgemm", letter),
+                        .fortran_routine = make_label("%cGEMM ", *letter - 'a' + 'A'),
+                        .cblas_handler = may_ask ? in_main_program(cblas_xerbla) : NULL,
+                        .fortran_handler = may_ask ? fortran_handler(origin.name) : NULL};
 }
 
-static bool tell_as_netlib(const struct arguments *args, gemmscope_status status,
-                           const struct host_blas *blas, const char *const routines[2]) {
-  const int position = column_major_position(args->layout, status);
-  any_function *cblas = in_main_program(cblas_xerbla);
-  any_function *fortran = fortran_handler(args->origin.name);
-  if (fortran && (!cblas || blas->maker == BLAS_OPENBLAS)) {
-    call_fortran_handler(fortran, routines[1], position - 1);
-  } else if (cblas && (blas->wide || !call_either_cblas_handler(cblas, routines[0], position))) {
-    ((void (*)(int64_t, const char *, const char *, ...))cblas)(position, routines[0], "");
-  }
-  return cblas || fortran;
-}
-
-void blas_report_cblas(const struct arguments *args, gemmscope_status status,
-                       const char *cblas_routine, const char *fortran_routine) {
-  const struct host_blas *blas = host_blas(args->origin, REACH_FRESH_ANSWER);
-  const bool told =
-      blas && loader_is_free() &&
-      (blas->maker == BLAS_MKL
-           ? tell_as_mkl(args, status, cblas_routine)
-           : tell_as_netlib(args, status, blas, (const char *[]){cblas_routine, fortran_routine}));
-  if (!told) print_error(cblas_routine, (int)status, status);
-}
-
-void blas_report_fortran(const struct arguments *args, gemmscope_status status,
-                         const char *fortran_routine) {
-  const int position = (int)status - 1;  // there is no layout argument
-  any_function *handler = loader_is_free() ? fortran_handler(args->origin.name) : NULL;
-  if (handler) {
-    call_fortran_handler(handler, fortran_routine, position);
+static void tell_as_mkl(const struct error *error) {
+  if (error->cblas_handler) {
+    ((void (*)(const char *, int64_t))error->cblas_handler)(error->cblas_routine.text,
+                                                            error->status);
   } else {
-    print_error(fortran_routine, position, status);
+    call_fortran_handler(error->fortran_handler, error->cblas_routine.text, error->status);
+  }
+}
+
+static void tell_as_netlib(const struct error *error, const struct host_blas *blas) {
+  const int position = column_major_position(error->layout, error->status);
+  const char *routine = error->cblas_routine.text;
+  any_function *handler = error->cblas_handler;
+  if (!handler || (error->fortran_handler && blas->maker == BLAS_OPENBLAS)) {
+    call_fortran_handler(error->fortran_handler, error->fortran_routine.text, position - 1);
+  } else if (blas->wide || !call_either_cblas_handler(handler, routine, position)) {
+    ((void (*)(int64_t, const char *, const char *, ...))handler)(position, routine, "");
+  }
+}
+
+void blas_report_cblas(struct call_origin origin, enum element_type type, int layout,
+                       gemmscope_status status) {
+  const struct error error = describe(origin, type, layout, status);
+  const struct host_blas *blas = host_blas(origin, REACH_FRESH_ANSWER);
+  if (!blas || (!error.cblas_handler && !error.fortran_handler)) {
+    print_error(error.cblas_routine.text, (int)status, status);
+  } else if (blas->maker == BLAS_MKL) {
+    tell_as_mkl(&error);
+  } else {
+    tell_as_netlib(&error, blas);
+  }
+}
+
+void blas_report_fortran(struct call_origin origin, enum element_type type,
+                         gemmscope_status status) {
+  const struct error error = describe(origin, type, GEMMSCOPE_COL_MAJOR, status);
+  const int position = (int)status - 1;  // there is no layout argument
+  if (error.fortran_handler) {
+    call_fortran_handler(error.fortran_handler, error.fortran_routine.text, position);
+  } else {
+    print_error(error.fortran_routine.text, position, status);
   }
 }

@@ -3,12 +3,13 @@
 #ifndef GEMM_BLAS_ERROR_H
 #define GEMM_BLAS_ERROR_H
 
-#include "gemm/arguments.h"
+#include "call/types.h"
+#include "gemmscope.h"
+#include "pool/host.h"
 
-// `cblas_routine` is like "cblas_sgemm", and `fortran_routine` like "SGEMM ".
-void blas_report_cblas(const struct arguments *args, gemmscope_status status,
-                       const char *cblas_routine, const char *fortran_routine);
-void blas_report_fortran(const struct arguments *args, gemmscope_status status,
-                         const char *fortran_routine);
+void blas_report_cblas(struct call_origin origin, enum element_type type, int layout,
+                       gemmscope_status status);
+void blas_report_fortran(struct call_origin origin, enum element_type type,
+                         gemmscope_status status);
 
 #endif

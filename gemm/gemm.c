@@ -1,195 +1,81 @@
-// The native entry points: argument checks, quick returns, and the step to a column-major product.
-#include "gemm/arguments.h"
-#include "gemm/job.h"
-#include "gemm/settings.h"
-#include "pool/workspace.h"
+// The native entry points.
+#include "gemm/entry.h"
 
-// One input of the column-major product. A row-major call is the same product transposed, so there
-// B is the lhs.
-struct input {
-  const void *data;
-  int64_t outer, leading;
-  bool outer_contiguous;
-  gemmscope_status bad_size, bad_leading;
-};
-
-static bool is_transpose(int trans) {
-  return trans >= GEMMSCOPE_NO_TRANS && trans <= GEMMSCOPE_CONJ_TRANS;
+// In BLAS's order, which for a row-major call is that of its transpose.
+static gemmscope_status check_sizes(const struct call *call) {
+  if (call->row_major && call->cols < 0) return GEMMSCOPE_BAD_N;
+  if (call->rows < 0) return GEMMSCOPE_BAD_M;
+  if (call->cols < 0) return GEMMSCOPE_BAD_N;
+  if (call->depth < 0) return GEMMSCOPE_BAD_K;
+  if (call->row_major && leading_is_short(call, RHS)) return GEMMSCOPE_BAD_LDB;
+  if (leading_is_short(call, LHS)) return GEMMSCOPE_BAD_LDA;
+  if (leading_is_short(call, RHS)) return GEMMSCOPE_BAD_LDB;
+  return leading_is_short(call, DST) ? GEMMSCOPE_BAD_LDC : GEMMSCOPE_OK;
 }
 
-// The stride along an axis of length 1 is never used. Calling it 1 opens up the faster kernels.
-static struct operand operand_of(const struct input *input, int64_t depth) {
-  const int64_t outer_stride = input->outer_contiguous || input->outer == 1 ? 1 : input->leading;
-  const int64_t depth_stride = !input->outer_contiguous || depth == 1 ? 1 : input->leading;
-  return (struct operand){input->data, outer_stride, depth_stride, 0};
-}
-
-static inline __attribute__((always_inline)) gemmscope_status prepare(const struct arguments *args,
-                                                                      struct job *job) {
-  const bool row_major = args->layout == GEMMSCOPE_ROW_MAJOR;
-  if (!row_major && args->layout != GEMMSCOPE_COL_MAJOR) return GEMMSCOPE_BAD_LAYOUT;
-  if (!is_transpose(args->trans_a)) return GEMMSCOPE_BAD_TRANS_A;
-  if (!is_transpose(args->trans_b)) return GEMMSCOPE_BAD_TRANS_B;
-  const struct input a = {args->a,         args->m,
-                          args->lda,       (args->trans_a == GEMMSCOPE_NO_TRANS) != row_major,
-                          GEMMSCOPE_BAD_M, GEMMSCOPE_BAD_LDA};
-  const struct input b = {args->b,         args->n,
-                          args->ldb,       (args->trans_b == GEMMSCOPE_NO_TRANS) == row_major,
-                          GEMMSCOPE_BAD_N, GEMMSCOPE_BAD_LDB};
-  const struct input lhs = row_major ? b : a;
-  const struct input rhs = row_major ? a : b;
-  if (lhs.outer < 0) return lhs.bad_size;
-  if (rhs.outer < 0) return rhs.bad_size;
-  if (args->k < 0) return GEMMSCOPE_BAD_K;
-  if (lhs.leading < (lhs.outer_contiguous ? lhs.outer : args->k)) return lhs.bad_leading;
-  if (rhs.leading < (rhs.outer_contiguous ? rhs.outer : args->k)) return rhs.bad_leading;
-  if (args->ldc < lhs.outer) return GEMMSCOPE_BAD_LDC;
-
-  job->kernels = settings_kernels(args->element_bytes);
-  job->flipped = row_major;
-  job->recorder = NULL;
-  job->origin = &args->origin;
-  // One by one: gcc clears a whole struct with `rep stos`, a quarter of the time of a 4x4x4 call.
-  struct product *product = &job->product;
-  product->rows = lhs.outer;
-  product->depth = args->k;
-  product->cols = rhs.outer;
-  product->lhs = operand_of(&lhs, args->k);
-  product->rhs = operand_of(&rhs, args->k);
-  product->dst = args->c;
-  product->dst_row_stride = 1;
-  product->dst_col_stride = args->ldc;
-  product->alpha = args->alpha;
-  product->beta = args->beta;
-  product->prefetch = PREFETCH_NONE;
+gemmscope_status gemm_without_product(const struct call *call, const struct gemm_data *data) {
+  const gemmscope_status status = check_sizes(call);
+  if (status != GEMMSCOPE_OK) return status;
+  const bool only_scales = call->depth == 0 || call->alpha == 0;
+  if (call->rows == 0 || call->cols == 0 || (only_scales && call->beta == 1)) return GEMMSCOPE_OK;
+  if (!only_scales && !data->lhs) return GEMMSCOPE_BAD_A;
+  if (!only_scales && !data->rhs) return GEMMSCOPE_BAD_B;
+  if (!data->dst) return GEMMSCOPE_BAD_C;
+  const struct storage storage = call_storage(call, DST);
+  settings_target(call->type)
+      ->kernels->reduce(&(struct reduction){.rows = storage.length,
+                                            .cols = storage.lines,
+                                            .dst = data->dst,
+                                            .dst_row_stride = 1,
+                                            .dst_col_stride = call->leading[DST],
+                                            .beta = call->beta});
   return GEMMSCOPE_OK;
 }
 
-static struct trace_recorder *claim_recorder(const struct arguments *args) {
-  return trace_claim(&(struct trace_shape){
-      args->m, args->k, args->n, args->lda, args->ldb, args->ldc, (uint8_t)args->element_bytes,
-      args->layout == GEMMSCOPE_ROW_MAJOR, args->trans_a != GEMMSCOPE_NO_TRANS,
-      args->trans_b != GEMMSCOPE_NO_TRANS, trace_beta_kind(args->beta)});
-}
-
-static void scale_dst(const struct job *job) {
-  const struct product *product = &job->product;
-  job->kernels->reduce(&(struct reduction){.rows = product->rows,
-                                           .cols = product->cols,
-                                           .dst = product->dst,
-                                           .dst_row_stride = 1,
-                                           .dst_col_stride = product->dst_col_stride,
-                                           .beta = product->beta});
-}
-
-gemmscope_status gemm_call(const struct arguments *args) {
-  struct job job;
-  const gemmscope_status status = prepare(args, &job);
-  if (status != GEMMSCOPE_OK || args->m == 0 || args->n == 0) return status;
-  const bool only_scales = args->k == 0 || args->alpha == 0;
-  if (only_scales && args->beta == 1) return GEMMSCOPE_OK;
-  if (!only_scales && !args->a) return GEMMSCOPE_BAD_A;
-  if (!only_scales && !args->b) return GEMMSCOPE_BAD_B;
-  if (!args->c) return GEMMSCOPE_BAD_C;
-  if (only_scales) {
-    scale_dst(&job);
-    return GEMMSCOPE_OK;
-  }
-  if (__builtin_expect(atomic_load_explicit(&trace_running, memory_order_relaxed), 0)) {
-    job.recorder = claim_recorder(args);
-  }
-  const struct problem problem = job_problem(&job);
-  const bool by_dots = problem_is_tiny_for_dots(&problem);
-  if (!by_dots && !problem_is_tiny_for_tiles(&problem)) {
-    job_run(&job);
-  } else if (job.recorder || (!by_dots && problem.lhs_row_stride != 1)) {
-    job_run_tiny(&job, by_dots);
-  } else {
-    // What job_run_tiny would do, less a call that a 20 ns product notices.
-    (by_dots ? job.kernels->multiply_dot : job.kernels->multiply)(&job.product);
-  }
-  return GEMMSCOPE_OK;
-}
+#define NATIVE_ORIGIN ((struct call_origin){.site = __builtin_return_address(0)})
 
 gemmscope_status gemmscope_sgemm(int layout, int trans_a, int trans_b, int64_t m, int64_t n,
                                  int64_t k, float alpha, const float *a, int64_t lda,
                                  const float *b, int64_t ldb, float beta, float *c, int64_t ldc) {
-  return gemm_call(&(struct arguments){sizeof *c,
-                                       layout,
-                                       trans_a,
-                                       trans_b,
-                                       m,
-                                       n,
-                                       k,
-                                       alpha,
-                                       a,
-                                       lda,
-                                       b,
-                                       ldb,
-                                       beta,
-                                       c,
-                                       ldc,
-                                       {__builtin_return_address(0), NULL}});
+  return gemm_enter(GEMM_CALL(TYPE_F32, , alpha, beta), layout, trans_a, trans_b,
+                    (struct gemm_data){a, b, c}, NATIVE_ORIGIN);
 }
 
 gemmscope_status gemmscope_dgemm(int layout, int trans_a, int trans_b, int64_t m, int64_t n,
                                  int64_t k, double alpha, const double *a, int64_t lda,
                                  const double *b, int64_t ldb, double beta, double *c,
                                  int64_t ldc) {
-  return gemm_call(&(struct arguments){sizeof *c,
-                                       layout,
-                                       trans_a,
-                                       trans_b,
-                                       m,
-                                       n,
-                                       k,
-                                       alpha,
-                                       a,
-                                       lda,
-                                       b,
-                                       ldb,
-                                       beta,
-                                       c,
-                                       ldc,
-                                       {__builtin_return_address(0), NULL}});
+  return gemm_enter(GEMM_CALL(TYPE_F64, , alpha, beta), layout, trans_a, trans_b,
+                    (struct gemm_data){a, b, c}, NATIVE_ORIGIN);
 }
 
 gemmscope_status gemmscope_get_plan(int element_bytes, int layout, int trans_a, int trans_b,
                                     int64_t m, int64_t n, int64_t k, gemmscope_plan *plan) {
-  if (element_bytes != 4 && element_bytes != 8) return GEMMSCOPE_BAD_TYPE;
+  struct call call = call_of_type(settings_type_of_size(element_bytes));
+  if (call.type == TYPE_COUNT) return GEMMSCOPE_BAD_TYPE;
   if (m < 1 || m > INT32_MAX) return GEMMSCOPE_BAD_M;
   if (n < 1 || n > INT32_MAX) return GEMMSCOPE_BAD_N;
   if (k < 1 || k > INT32_MAX) return GEMMSCOPE_BAD_K;
-  const bool row_major = layout == GEMMSCOPE_ROW_MAJOR;
-  const int64_t lda = (trans_a == GEMMSCOPE_NO_TRANS) != row_major ? m : k;
-  const int64_t ldb = (trans_b == GEMMSCOPE_NO_TRANS) == row_major ? n : k;
-  const struct arguments args = {element_bytes,
-                                 layout,
-                                 trans_a,
-                                 trans_b,
-                                 m,
-                                 n,
-                                 k,
-                                 1,
-                                 NULL,
-                                 lda,
-                                 NULL,
-                                 ldb,
-                                 0,
-                                 NULL,
-                                 row_major ? n : m,
-                                 {__builtin_return_address(0), NULL}};
-  struct job job;
-  const gemmscope_status status = prepare(&args, &job);
+  const gemmscope_status status = check_flags(layout, trans_a, trans_b);
   if (status != GEMMSCOPE_OK) return status;
-  struct recent_plan entry = {.kernels = NULL};
-  job_choose_strategy(&job, &entry);
-  const struct pool_request request = job_request(&job, &entry);
-  const int limit = entry.useful_threads > 1 ? pool_thread_limit(&request) : 1;
-  job_make_plan(&job, &entry, limit, WORKSPACE_BYTES);
-  const struct trace_plan p = job_describe_plan(&job);
-  *plan = (gemmscope_plan){p.isa,        p.strategy,     p.threads,  p.tile_rows, p.tile_cols,
-                           p.slab_depth, p.depth_pieces, p.pack_lhs, p.pack_rhs,  p.blocks};
+  set_transposes(&call, trans_a, trans_b);
+  call.row_major = layout == GEMMSCOPE_ROW_MAJOR;
+  call.rows = m;
+  call.depth = k;
+  call.cols = n;
+  for (enum side matrix = LHS; matrix < MATRICES; matrix++)
+    call.leading[matrix] = call_storage(&call, matrix).length;
+  const struct plan_summary summary = job_foresee(&call, NATIVE_ORIGIN);
+  *plan = (gemmscope_plan){.isa = summary.isa,
+                           .strategy = summary.strategy,
+                           .threads = summary.threads,
+                           .tile_rows = summary.tile[LHS],
+                           .tile_cols = summary.tile[RHS],
+                           .slab_depth = summary.slab_depth,
+                           .depth_pieces = summary.depth_pieces,
+                           .packs_lhs = summary.packs[LHS],
+                           .packs_rhs = summary.packs[RHS],
+                           .blocks = summary.blocks};
   return GEMMSCOPE_OK;
 }
 

@@ -1,87 +1,118 @@
-// Joins a product to the planner and the machine.
+// Joins a product to the planner, the machine and the pool.
 #include "gemm/job.h"
 
+#include <assert.h>
+
+#include "gemm/job_trace.h"
+#include "gemm/recent.h"
 #include "gemm/settings.h"
 #include "pool/topology.h"
 
-// About 200 us, beside which reading a thread's CPU time and page faults, in 1 us, does not matter.
-static const double long_call_cycles = 500000;
+static_assert((int)WORKSPACE_RESERVE_BYTES >= (int)PLAN_MIN_WORKSPACE_BYTES,
+              "plans fit the reserve");
+static_assert(WORKSPACE_NOTES_BYTES >= sizeof(struct recent_plans), "recent plans fit the notes");
+static_assert((int)POOL_MAX_BLOCKS >= (int)BLOCKMAP_MAX_BLOCKS, "blocks fit the pool's counter");
 
-static struct geometry geometry_of(const struct kernels *k) {
-  return (struct geometry){k->element_bytes, k->lanes,    k->tile_rows, k->tile_cols,
-                           k->dot_rows,      k->dot_cols, k->slab_depth};
+static void open_job(const struct call *call, struct product *product, struct job *job) {
+  job->target = settings_target(call->type);
+  job->element_bytes = call_element(call)->bytes;
+  job->product = product;
+  job->flipped = call->row_major;
+  job->recorder = NULL;
 }
 
-static void transpose(struct job *job) {
-  const struct product old = job->product;
-  struct product *product = &job->product;
-  product->rows = old.cols;
-  product->cols = old.rows;
-  product->lhs = old.rhs;
-  product->rhs = old.lhs;
-  product->dst_row_stride = old.dst_col_stride;
-  product->dst_col_stride = old.dst_row_stride;
+// Reuses what `entry` holds if it can, and the job then points into it. Transposes the product if
+// that is part of the strategy.
+static void choose_strategy(struct job *job, struct recent_plan *entry) {
+  if (!recent_holds(entry, job->product, job->target)) {
+    entry->product = *job->product;
+    entry->target = job->target;
+    entry->threads = 0;
+    entry->strategy = strategy_choose(job->product, job->target);
+    entry->useful_threads = plan_useful_threads(&entry->strategy, job->target->tuning);
+  }
+  job->plan = &entry->plan;
+  if (!entry->strategy.transposed) return;
+  product_transpose(job->product);
   job->flipped = !job->flipped;
 }
 
-void job_choose_strategy(struct job *job, struct recent_plan *entry) {
-  const struct problem problem = job_problem(job);
-  if (!recent_holds(entry, &problem, job->kernels)) {
-    const struct geometry geometry = geometry_of(job->kernels);
-    entry->problem = problem;
-    entry->kernels = job->kernels;
-    entry->threads = 0;
-    entry->plan.strategy = strategy_choose(&problem, &geometry);
-    entry->useful_threads = plan_useful_threads(&entry->plan.strategy);
-  }
-  job->plan = &entry->plan;
-  if (job->plan->strategy.transposed) transpose(job);
-}
-
-struct pool_request job_request(const struct job *job, const struct recent_plan *entry) {
-  struct pool_request request = settings_request(*job->origin);
+static struct pool_request request_for(const struct job *job, const struct recent_plan *entry,
+                                       struct call_origin origin) {
+  struct pool_request request = settings_request(origin);
   request.useful_threads = entry->useful_threads;
-  request.worth_waking = plan_is_worth_waking(&entry->plan.strategy);
+  request.worth_waking = plan_is_worth_waking(&entry->strategy, job->target->tuning);
   return request;
 }
 
-void job_make_plan(const struct job *job, struct recent_plan *entry, int threads,
-                   int64_t workspace_bytes) {
+static void fit_to_threads(const struct job *job, struct recent_plan *entry, int threads,
+                           int64_t workspace_bytes) {
   if (entry->threads == threads) return;
-  const struct problem problem = job_problem(job);
-  const struct geometry geometry = geometry_of(job->kernels);
   // Work too small for two threads fits any L2, and need not wait for the topology to load.
-  const int64_t l2_bytes = entry->useful_threads == 1 ? 0 : topology_get()->l2_bytes;
-  plan_make(&problem, &geometry, &(struct resources){threads, l2_bytes, workspace_bytes},
-            &entry->plan);
+  const struct resources resources = {
+      .threads = threads,
+      .l2_bytes = entry->useful_threads == 1 ? 0 : topology_get()->l2_bytes,
+      .workspace_bytes = workspace_bytes};
+  plan_make(job->product, job->target, &entry->strategy, &resources, &entry->plan);
   entry->threads = threads;
 }
 
-struct trace_plan job_describe_plan(const struct job *job) {
-  const struct strategy *strategy = &job->plan->strategy;
-  const struct kernels *kernels = job->kernels;
-  const struct problem problem = job_problem(job);
-  const struct geometry geometry = geometry_of(kernels);
-  const bool tiny = strategy_is_tiny(strategy->kind);
-  const bool dots = strategy_uses_dots(strategy->kind);
-  const int tile[2] = {dots ? kernels->dot_rows : kernels->tile_rows,
-                       dots ? kernels->dot_cols : kernels->tile_cols};
-  const bool packs[2] = {strategy->pack_lhs, strategy->pack_rhs};
-  return (struct trace_plan){
-      .isa = kernels->isa,
-      .strategy = strategy_name(strategy->kind),
-      .threads = tiny ? 1 : job->plan->threads,
-      .provider = pool_provider_name(POOL_ALONE),
-      .threads_wanted = 1,
-      .tile_rows = tile[job->flipped],
-      .tile_cols = tile[!job->flipped],
-      .slab_depth = (int32_t)strategy->slab_depth,
-      .depth_pieces = (int32_t)strategy->depth_pieces,
-      .tile_fill = (float)plan_tile_fill(&problem, &geometry, strategy),
-      .blocks = tiny ? 1 : job->plan->map.blocks,
-      .transposed = job->flipped,
-      .pack_lhs = packs[job->flipped],
-      .pack_rhs = packs[!job->flipped],
-      .long_call = strategy->cycles >= long_call_cycles,
-  };
+// Takes a workspace and a team, which `finish` gives back.
+static void plan(struct job *job, struct call_origin origin) {
+  job->workspace = workspace_acquire();
+  struct recent_plans *recent =
+      (struct recent_plans *)(job->workspace.memory + job->workspace.bytes);
+  struct recent_plan *entry = recent_entry(recent, job->product, job->target);
+  choose_strategy(job, entry);
+  job->team = (struct pool_team){.provider = POOL_ALONE, .threads = 1};
+  if (entry->useful_threads > 1 || job->recorder) {
+    const struct pool_request request = request_for(job, entry, origin);
+    if (entry->useful_threads > 1) job->team = pool_acquire(&request);
+    if (!job->team.limit) job->team.limit = pool_thread_limit(&request);
+    if (job->recorder) job->team.threads = trace_make_lanes(job->recorder, job->team.threads);
+  }
+  fit_to_threads(job, entry, job->team.threads, job->workspace.bytes);
+  job->product->prefetch = job->plan->prefetch;
+}
+
+static void finish(const struct job *job) {
+  if (job->team.provider != POOL_ALONE) pool_release(&job->team);
+  workspace_release(job->workspace);
+}
+
+void job_perform(const struct call *call, struct product *product, struct call_origin origin) {
+  struct job job;
+  open_job(call, product, &job);
+  if (__builtin_expect(atomic_load_explicit(&trace_running, memory_order_relaxed), 0)) {
+    job.recorder = trace_claim(call);
+  }
+  struct strategy tiny;
+  if (strategy_choose_tiny(product, job.target, &tiny)) {
+    job_run_tiny(&job, &tiny);
+    return;
+  }
+  if (job.recorder) trace_open(job.recorder);
+  plan(&job, origin);
+  if (job.recorder) job_trace_planned(&job);
+  job_run(&job);
+  if (job.recorder) job_trace_done(&job);
+  finish(&job);
+  if (job.recorder) trace_close(job.recorder);
+}
+
+struct plan_summary job_foresee(const struct call *call, struct call_origin origin) {
+  struct product product;
+  struct job job;
+  struct recent_plan entry = {.target = NULL};
+  product_of_call(call, NULL, NULL, NULL, &product);
+  open_job(call, &product, &job);
+  choose_strategy(&job, &entry);
+  if (strategy_is_tiny(entry.strategy.kind)) return job_summarise(&job, &entry.strategy);
+  const struct pool_request request = request_for(&job, &entry, origin);
+  fit_to_threads(&job, &entry, entry.useful_threads > 1 ? pool_thread_limit(&request) : 1,
+                 WORKSPACE_BYTES);
+  struct plan_summary summary = job_summarise(&job, &entry.plan.strategy);
+  summary.threads = entry.plan.threads;
+  summary.blocks = entry.plan.map.blocks;
+  return summary;
 }

@@ -1,47 +1,40 @@
-// One checked call on its way through the engine.
+// One checked call on its way through the engine: it is planned, and then run.
 #ifndef GEMM_JOB_H
 #define GEMM_JOB_H
 
-#include "gemm/recent.h"
+#include "blockmap/plan.h"
 #include "pool/pool.h"
+#include "pool/workspace.h"
 #include "trace/session.h"
 
 struct job {
-  const struct kernels *kernels;
-  struct product product;           // the whole of it, as the kernels see it
+  const struct target *target;
+  int64_t element_bytes;
+  struct product *product;          // the whole of it, as the kernels see it
   bool flipped;                     // the product is the transpose of the caller's
   struct trace_recorder *recorder;  // null unless this call is traced
-  const struct call_origin *origin;
-  char *partial_sums;
+
+  // Set by planning.
   const struct plan *plan;
+  struct pool_team team;
+  struct workspace workspace;  // the caller's
 };
 
-static inline struct problem job_problem(const struct job *job) {
-  const struct product *p = &job->product;
-  return (struct problem){p->rows,
-                          p->depth,
-                          p->cols,
-                          p->lhs.outer_stride,
-                          p->lhs.depth_stride,
-                          p->rhs.outer_stride,
-                          p->rhs.depth_stride,
-                          p->dst_row_stride,
-                          p->dst_col_stride};
+// Computes a call's product, whose sizes are at least 1, and may transpose it. Thread-safe.
+void job_perform(const struct call *call, struct product *product, struct call_origin origin);
+
+// How it would be computed now.
+struct plan_summary job_foresee(const struct call *call, struct call_origin origin);
+
+// The caller's name for one of the product's sides.
+static inline enum side job_callers_side(const struct job *job, enum side side) {
+  return (enum side)(side ^ job->flipped);
 }
 
-// Planning takes three steps. Each reuses what `entry` holds if it can, and the job then points
-// into it. The first also transposes the product, if that is part of the strategy.
-void job_choose_strategy(struct job *job, struct recent_plan *entry);
-struct pool_request job_request(const struct job *job, const struct recent_plan *entry);
-void job_make_plan(const struct job *job, struct recent_plan *entry, int threads,
-                   int64_t workspace_bytes);
-
-// The plan in the caller's terms, for a caller that works alone. A tiny product needs only its
-// strategy chosen.
-struct trace_plan job_describe_plan(const struct job *job);
-
-// Compute a product whose sizes are at least 1 and whose dst_row_stride is 1.
-void job_run(struct job *job);
-void job_run_tiny(struct job *job, bool by_dots);
+// In driver.c and tiny.c.
+void job_run(const struct job *job);
+void job_run_tiny(const struct job *job, const struct strategy *strategy);
+void tiny_pack_and_multiply(const struct kernel *kernel, struct product *product,
+                            struct trace_lane *lane);
 
 #endif

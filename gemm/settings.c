@@ -4,15 +4,17 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 #include "gemmscope.h"
+#include "kernels/kernels.h"
 #include "pool/affinity.h"
 #include "pool/topology.h"
 #include "trace/counters.h"
 #include "trace/environment.h"
 
-const struct kernel_pair *_Atomic settings_chosen_kernels;
+const struct kernel *_Atomic settings_unforced_kernels[TYPE_COUNT];
+const struct target *_Atomic settings_targets[TYPE_COUNT];
 static int environment_threads, openmp_environment_threads;
 static atomic_int chosen_threads;
 
@@ -30,15 +32,56 @@ static int threads_from(const char *variable) {
   return 0;
 }
 
-static const struct kernel_pair *kernels_from_environment(void) {
-  const struct kernel_pair *best = kernels_supported(0);
-  const char *isa = secure_getenv("GEMMSCOPE_ISA");
-  if (!isa || !*isa) return best;
-  const struct kernel_pair *named = kernels_named(isa);
-  if (named) return named;
-  fprintf(stderr, "gemmscope: GEMMSCOPE_ISA='%.40s' is not available on this CPU; using %s\n", isa,
-          best->f32->isa);
+static const char *setting(const char *variable) {
+  const char *text = secure_getenv(variable);
+  return text && *text ? text : NULL;
+}
+
+static const struct isa *isa_from_environment(void) {
+  const struct isa *best = kernels_supported(0);
+  const char *name = setting("GEMMSCOPE_ISA");
+  const struct isa *isa = name ? kernels_named(name) : best;
+  if (isa) return isa;
+  fprintf(stderr, "gemmscope: GEMMSCOPE_ISA='%.40s' is not available on this CPU; using %s\n", name,
+          best->name);
   return best;
+}
+
+static struct label and_name(struct label names, const char *name) {
+  return make_label("%s%s%s", names.text, *names.text ? ", " : "", name);
+}
+
+static const struct tuning *tuning_from_environment(void) {
+  const struct cpu_identity cpu = kernels_cpu();
+  const struct tuning *own = tuning_for(cpu.vendor, cpu.family, cpu.model);
+  const char *name = setting("GEMMSCOPE_TUNING");
+  const struct tuning *tuning = name ? tuning_named(name) : own;
+  if (tuning) return tuning;
+  struct label names = {""};
+  for (int i = 0; tuning_at(i); i++) names = and_name(names, tuning_at(i)->name);
+  fprintf(stderr, "gemmscope: bad GEMMSCOPE_TUNING='%.40s': expected one of %s\n", name,
+          names.text);
+  return own;
+}
+
+static enum strategy_kind strategy_from_environment(void) {
+  const char *name = setting("GEMMSCOPE_STRATEGY");
+  struct label names = {""};
+  for (enum strategy_kind kind = 0; name && kind < STRATEGY_ANY; kind++) {
+    if (strcasecmp(name, strategy_names[kind]) == 0) return kind;
+    names = and_name(names, strategy_names[kind]);
+  }
+  if (name)
+    fprintf(stderr, "gemmscope: bad GEMMSCOPE_STRATEGY='%.40s': expected one of %s\n", name,
+            names.text);
+  return STRATEGY_ANY;
+}
+
+void settings_set_target(const struct target *target) {
+  const enum element_type type = target->kernels->type;
+  settings_targets[type] = target;
+  settings_unforced_kernels[type] =
+      target->forced == STRATEGY_ANY ? target->kernels->kernels : NULL;
 }
 
 static void load_once(void) {
@@ -46,14 +89,27 @@ static void load_once(void) {
   environment_threads = threads_from("GEMMSCOPE_NUM_THREADS");
   if (!environment_threads) openmp_environment_threads = threads_from("OMP_NUM_THREADS");
   trace_start_from_environment();
-  atomic_store(&settings_chosen_kernels, kernels_from_environment());
+  static struct target targets[TYPE_COUNT];
+  const struct isa *isa = isa_from_environment();
+  const struct tuning *tuning = tuning_from_environment();
+  const enum strategy_kind forced = strategy_from_environment();
+  for (enum element_type type = 0; type < TYPE_COUNT; type++) {
+    targets[type] =
+        (struct target){.kernels = isa->lists[type], .tuning = tuning, .forced = forced};
+    settings_set_target(&targets[type]);
+  }
   errno = callers_errno;
 }
 
-const struct kernel_pair *settings_load(void) {
+void settings_load(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, load_once);
-  return atomic_load(&settings_chosen_kernels);
+}
+
+enum element_type settings_type_of_size(int element_bytes) {
+  return element_bytes == sizeof(float)    ? TYPE_F32
+         : element_bytes == sizeof(double) ? TYPE_F64
+                                           : TYPE_COUNT;
 }
 
 gemmscope_status gemmscope_set_num_threads(int threads) {
@@ -83,7 +139,7 @@ void gemmscope_get_machine(gemmscope_machine *machine) {
   const struct topology *topology = topology_get();
   const struct affinity affinity = affinity_now(NULL);
   *machine = (gemmscope_machine){
-      .isa = settings_load()->f32->isa,
+      .isa = settings_target(TYPE_F32)->kernels->isa,
       .counters_unavailable = counters_unavailable(&counter_hardware_events),
       .cores = affinity.cores,
       .quota_cores = topology->quota_cores,
@@ -93,11 +149,14 @@ void gemmscope_get_machine(gemmscope_machine *machine) {
       .l3_bytes = topology->l3_bytes,
   };
   for (int i = 0; kernels_supported(i); i++)
-    machine->supported_isas[i] = kernels_supported(i)->f32->isa;
+    machine->supported_isas[i] = kernels_supported(i)->name;
 }
 
 double gemmscope_run_fma_loop(int element_bytes, int64_t iterations) {
-  return settings_kernels(element_bytes)->saturate_fma(iterations);
+  const enum element_type type = settings_type_of_size(element_bytes);
+  return type == TYPE_COUNT ? 0 : settings_target(type)->kernels->saturate_fma(iterations);
 }
+
+const char *gemmscope_get_tuning(void) { return settings_target(TYPE_F32)->tuning->name; }
 
 const char *gemmscope_version(void) { return GEMMSCOPE_VERSION; }

@@ -8,12 +8,11 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 
 # Each instruction set is compiled once for each type. -O3 only adds copies of the inner loops.
-foreach(bits 32 64)
-  add_library(gemmscope_kernels_f${bits} OBJECT ${sources})
-  target_compile_definitions(gemmscope_kernels_f${bits} PRIVATE REAL_BITS=${bits})
-  target_compile_options(gemmscope_kernels_f${bits} PRIVATE -falign-loops=32 -fno-tree-slp-vectorize $<$<CONFIG:Release>:-O2>)
-endforeach()
-
 add_library(gemmscope_kernels OBJECT select.c)
-target_sources(gemmscope_kernels INTERFACE
-  $<TARGET_OBJECTS:gemmscope_kernels_f32> $<TARGET_OBJECTS:gemmscope_kernels_f64>)
+foreach(type ${GEMMSCOPE_TYPES})
+  set(typed gemmscope_kernels_${type})
+  add_library(${typed} OBJECT ${sources})
+  target_compile_definitions(${typed} PRIVATE KERNELS_FOR_${type})
+  target_compile_options(${typed} PRIVATE -falign-loops=32 -fno-tree-slp-vectorize $<$<CONFIG:Release>:-O2>)
+  target_sources(gemmscope_kernels INTERFACE $<TARGET_OBJECTS:${typed}>)
+endforeach()

@@ -3,8 +3,8 @@
 // 16 registers: 12 sums, and 4 for operands. Tuned on Zen 3.
 #define ISA_NAME "avx2"
 #define KERNELS TYPED(kernels_avx2)
-#define TILE_VECTORS 2
-#define TILE_COLS 6
+#define USUAL_TILE(X, ...) X(2, 6, __VA_ARGS__)
+#define OTHER_TILES(X, ...)
 #define DOT_COLS 3
 #define SLAB_DEPTH BY_TYPE(512, 256)
 

@@ -3,8 +3,8 @@
 #ifndef KERNELS_GEOMETRY_32_REGISTERS_H
 #define KERNELS_GEOMETRY_32_REGISTERS_H
 
-#define TILE_VECTORS 4
-#define TILE_COLS 6
+#define USUAL_TILE(X, ...) X(4, 6, __VA_ARGS__)
+#define OTHER_TILES(X, ...)
 #define DOT_COLS 6
 #define SLAB_DEPTH BY_TYPE(384, 256)
 

@@ -4,8 +4,8 @@
 // Sized for SSE2: 16 registers, and a temporary for each product because there is no FMA.
 #define ISA_NAME "portable"
 #define KERNELS TYPED(kernels_portable)
-#define TILE_VECTORS 2
-#define TILE_COLS 4
+#define USUAL_TILE(X, ...) X(2, 4, __VA_ARGS__)
+#define OTHER_TILES(X, ...)
 #define DOT_COLS 2
 #define SLAB_DEPTH 256
 

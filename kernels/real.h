@@ -1,4 +1,5 @@
-// The element type of a translation unit, chosen by REAL_BITS, and what every vocabulary shares.
+// The element type of a translation unit, chosen by KERNELS_FOR_ID, and what every vocabulary
+// shares.
 //
 // A vocabulary header defines `vec` (which takes + and *), LANES, `vec_edge` and:
 //   vec_load, vec_store, vec_broadcast, vec_fma
@@ -13,13 +14,13 @@
 
 #include <stdint.h>
 
-#if REAL_BITS == 32
+#ifdef KERNELS_FOR_F32
 typedef float real;
-#define TYPED(name) name##_f32
+#define TYPED(name) name##_F32
 #define BY_TYPE(f32, f64) f32
 #else
 typedef double real;
-#define TYPED(name) name##_f64
+#define TYPED(name) name##_F64
 #define BY_TYPE(f32, f64) f64
 #endif
 

@@ -1,23 +1,26 @@
-// Builds the descriptor KERNELS from a vocabulary and the sizes that the including file defines.
-// Limits: TILE_VECTORS is 2 or 4; TILE_COLS and DOT_COLS are at most 6.
+// Builds the list KERNELS from a vocabulary and what the including file defines:
+//   USUAL_TILE(X, ...), OTHER_TILES(X, ...)  X(vectors, cols, ...) for each outer-product tile
+//   DOT_COLS, SLAB_DEPTH, ISA_NAME
 #ifndef KERNELS_TEMPLATE_H
 #define KERNELS_TEMPLATE_H
 
 #include "kernels/kernels.h"
 
-enum { TILE_ROWS = TILE_VECTORS * LANES, LINE_ELEMENTS = CACHE_LINE_BYTES / sizeof(real) };
+#define FIRST(first, ...) first
+#define SECOND(first, second, ...) second
+#define EVERY_TILE(X, ...) USUAL_TILE(X, __VA_ARGS__) OTHER_TILES(X, __VA_ARGS__)
+
+enum {
+  USUAL_VECTORS = USUAL_TILE(FIRST, ),
+  USUAL_COLS = USUAL_TILE(SECOND, ),
+  USUAL_ROWS = USUAL_VECTORS * LANES,
+  LINE_ELEMENTS = CACHE_LINE_BYTES / sizeof(real),
+};
 
 _Static_assert(sizeof(vec) <= KERNELS_VECTOR_BYTES, "a packed tile has room to spill");
-_Static_assert(sizeof(real) * TILE_ROWS * ((KERNELS_FEW_ROWS + TILE_ROWS - 1) / TILE_ROWS) <=
+_Static_assert(sizeof(real) * USUAL_ROWS * ((KERNELS_FEW_ROWS + USUAL_ROWS - 1) / USUAL_ROWS) <=
                    KERNELS_FEW_ROWS_STEP_BYTES,
                "few rows fit a buffer on the stack");
-
-// Where prefetches aim. With vectors a cache line wide, L1 measured best (Zen 5). With narrower
-// ones (Zen 3), it was L2 for dot products, and sparing L2 for a source that is copied once.
-enum {
-  DOT_LOCALITY = (int)LANES == LINE_ELEMENTS ? 3 : 2,
-  COPY_LOCALITY = (int)LANES == LINE_ELEMENTS ? 3 : 0,
-};
 
 // UP_TO(n, F, x) is F(x, 1) ... F(x, n): it instantiates a template for every edge width.
 #define UP_TO_2(F, x) F(x, 1) F(x, 2)
@@ -25,6 +28,7 @@ enum {
 #define UP_TO_4(F, x) UP_TO_3(F, x) F(x, 4)
 #define UP_TO_6(F, x) UP_TO_4(F, x) F(x, 5) F(x, 6)
 #define UP_TO_8(F, x) UP_TO_6(F, x) F(x, 7) F(x, 8)
+#define UP_TO_12(F, x) UP_TO_8(F, x) F(x, 9) F(x, 10) F(x, 11) F(x, 12)
 #define UP_TO_EXPANDED(n, F, x) UP_TO_##n(F, x)
 #define UP_TO(n, F, x) UP_TO_EXPANDED(n, F, x)
 
@@ -41,7 +45,7 @@ INLINE int64_t strip_width(int64_t cols_left, int64_t widest) {
 #include "kernels/template_tile.h"
 
 static double saturate_fma(int64_t iterations) {
-  enum { SUMS = TILE_VECTORS * TILE_COLS };
+  enum { SUMS = USUAL_VECTORS * USUAL_COLS };
   volatile real opaque = (real)0.5;
   const vec factor = vec_broadcast(opaque);
   vec sum[SUMS];
@@ -56,18 +60,46 @@ static double saturate_fma(int64_t iterations) {
   return 2.0 * SUMS * LANES * (double)iterations;
 }
 
-const struct kernels KERNELS = {
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are pasted into names
+#define DEFINE_PACKS(vectors, cols, unused)                              \
+  static void pack_lhs_##vectors##x##cols(const struct packing *packing, \
+                                          struct operand *operand) {     \
+    pack_strips(packing, operand, (int64_t)vectors *LANES);              \
+  }                                                                      \
+  static void pack_rhs_##vectors##x##cols(const struct packing *packing, \
+                                          struct operand *operand) {     \
+    pack_strips(packing, operand, cols);                                 \
+  }
+
+#define OUTER_KERNEL(vectors, cols, unused)                            \
+  {.family = FAMILY_OUTER,                                             \
+   .tile = {vectors * LANES, cols},                                    \
+   .depth_group = 1,                                                   \
+   .strip_width = {vectors * LANES, cols},                             \
+   .pack = {pack_lhs_##vectors##x##cols, pack_rhs_##vectors##x##cols}, \
+   .multiply = multiply_##vectors##x##cols},
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define DOT_KERNEL                   \
+  {.family = FAMILY_DOT,             \
+   .tile = {DOT_ROWS, DOT_COLS},     \
+   .depth_group = LANES,             \
+   .strip_width = {1, 1},            \
+   .pack = {pack_lines, pack_lines}, \
+   .multiply = multiply_dot},
+
+EVERY_TILE(DEFINE_PACKS, )
+
+static const struct kernel kernels[] = {USUAL_TILE(OUTER_KERNEL, )
+                                            DOT_KERNEL OTHER_TILES(OUTER_KERNEL, )};
+
+const struct kernel_list KERNELS = {
     .isa = ISA_NAME,
-    .element_bytes = sizeof(real),
+    .type = TYPED(TYPE),
     .lanes = LANES,
-    .tile_rows = TILE_ROWS,
-    .tile_cols = TILE_COLS,
-    .dot_rows = DOT_ROWS,
-    .dot_cols = DOT_COLS,
     .slab_depth = SLAB_DEPTH,
-    .pack = pack,
-    .multiply = multiply,
-    .multiply_dot = multiply_dot,
+    .kernels = kernels,
+    .count = sizeof kernels / sizeof *kernels,
     .reduce = reduce,
     .saturate_fma = saturate_fma,
 };

@@ -46,8 +46,8 @@ INLINE void store_dots(const vec sum[DOT_ROWS], real *dst, int64_t row_stride, i
   }
 }
 
-INLINE void multiply_dot_tile(int cols, const struct product *product, const struct dot_run *run,
-                              int64_t row) {
+INLINE void multiply_dot_tile(int cols, bool into_l2, const struct product *product,
+                              const struct dot_run *run, int64_t row) {
   const int64_t rows = at_most(run->rows - row, DOT_ROWS);
   const real *lhs[DOT_ROWS] = {run->lhs + row * product->lhs.outer_stride};
   UNROLL
@@ -64,8 +64,10 @@ INLINE void multiply_dot_tile(int cols, const struct product *product, const str
   for (int64_t ahead = run->ahead_bytes; at + LINE_ELEMENTS <= depth; at += LINE_ELEMENTS) {
     if (cols > 1) {  // a single column reads fast enough to keep the hardware prefetcher busy
       UNROLL
-      for (int r = 0; r < DOT_ROWS; r++)
-        __builtin_prefetch((const char *)lhs[r] + ahead, 0, DOT_LOCALITY);
+      for (int r = 0; r < DOT_ROWS; r++) {
+        if (into_l2) __builtin_prefetch((const char *)lhs[r] + ahead, 0, 2);
+        if (!into_l2) __builtin_prefetch((const char *)lhs[r] + ahead);
+      }
     }
     ahead += run->ahead_step_bytes;
     UNROLL
@@ -86,16 +88,18 @@ INLINE void multiply_dot_tile(int cols, const struct product *product, const str
 
 typedef void dot_function(const struct product *product, const struct dot_run *run);
 
-#define DEFINE_DOT(name, cols)                                                          \
-  static void name##_##cols(const struct product *product, const struct dot_run *run) { \
-    for (int64_t row = 0; row < run->rows; row += DOT_ROWS)                             \
-      multiply_dot_tile(cols, product, run, row);                                       \
+#define DEFINE_DOT(into_l2, cols)                                                                \
+  static void dot_##into_l2##_##cols(const struct product *product, const struct dot_run *run) { \
+    for (int64_t row = 0; row < run->rows; row += DOT_ROWS)                                      \
+      multiply_dot_tile(cols, into_l2, product, run, row);                                       \
   }
-#define LIST_DOT(name, cols) name##_##cols,
+#define LIST_DOT(into_l2, cols) dot_##into_l2##_##cols,
 
-UP_TO(DOT_COLS, DEFINE_DOT, dot)
+UP_TO(DOT_COLS, DEFINE_DOT, 0)
+UP_TO(DOT_COLS, DEFINE_DOT, 1)
 
-static dot_function *const dot_functions[DOT_COLS] = {UP_TO(DOT_COLS, LIST_DOT, dot)};
+static dot_function *const dot_functions[2][DOT_COLS] = {{UP_TO(DOT_COLS, LIST_DOT, 0)},
+                                                         {UP_TO(DOT_COLS, LIST_DOT, 1)}};
 
 // Keeps a few rows of the lhs in L1 and runs the rhs past them. The strips share the prefetching
 // of the next rows, so that memory stays evenly busy.
@@ -116,7 +120,7 @@ static void multiply_dot(const struct product *product) {
       run.rhs = (const real *)product->rhs.data + col * product->rhs.outer_stride;
       run.dst =
           (real *)product->dst + row * product->dst_row_stride + col * product->dst_col_stride;
-      dot_functions[cols - 1](product, &run);
+      dot_functions[product->prefetch == PREFETCH_LHS_INTO_L2][cols - 1](product, &run);
       run.ahead_bytes += share_bytes;
     }
   }

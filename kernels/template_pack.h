@@ -9,31 +9,33 @@
 enum { COPY_STREAMS = 8 };
 
 INLINE void copy_lines(real *out, const real *in, int64_t in_stride, int64_t lines, int64_t count,
-                       int64_t width) {
+                       int64_t width, bool spares_l2) {
   const int64_t whole = count / LANES * LANES;
   const vec_edge edge = vec_edge_of(count > whole ? count - whole : LANES);
   for (int64_t line = 0; line < lines; line++, in += in_stride, out += width) {
     for (int64_t i = 0; i < count; i += LINE_ELEMENTS) {
-      __builtin_prefetch(in + COPY_STREAMS * in_stride + i, 0, COPY_LOCALITY);
+      if (spares_l2) __builtin_prefetch(in + COPY_STREAMS * in_stride + i, 0, 0);
+      if (!spares_l2) __builtin_prefetch(in + COPY_STREAMS * in_stride + i);
     }
     for (int64_t i = 0; i < whole; i += LANES) vec_store(out + i, vec_load(in + i));
     if (count > whole) vec_store(out + whole, vec_load_edge(in + whole, edge, 0));
   }
 }
 
-INLINE void pack_by_copying(const struct packing *packing, int64_t width) {
-  const int64_t stride = packing->source.depth_stride;
+INLINE void pack_by_copying(const struct packing *packing, const struct operand *source,
+                            int64_t width, bool spares_l2) {
+  const int64_t stride = source->depth_stride;
   const int64_t outer = packing->outer;
-  const int64_t tile_stride = packing->tile_stride;
+  const int64_t tile_stride = packing->strip_stride;
   for (int64_t d = 0; d < packing->depth; d += COPY_STREAMS) {
     const int64_t lines = at_most(packing->depth - d, COPY_STREAMS);
-    const real *in = (const real *)packing->source.data + d * stride;
+    const real *in = (const real *)source->data + d * stride;
     real *out = (real *)packing->packed + d * width;
     int64_t o = 0;
     for (; o + width <= outer; o += width, out += tile_stride) {
-      copy_lines(out, in + o, stride, lines, width, width);
+      copy_lines(out, in + o, stride, lines, width, width, spares_l2);
     }
-    if (o < outer) copy_lines(out, in + o, stride, lines, outer - o, width);
+    if (o < outer) copy_lines(out, in + o, stride, lines, outer - o, width, spares_l2);
   }
 }
 
@@ -59,13 +61,14 @@ INLINE void transpose_lines(real *out, const real *in, int64_t in_stride, int64_
   }
 }
 
-INLINE void pack_by_transposing(const struct packing *packing, int64_t width) {
-  const int64_t stride = packing->source.outer_stride;
+INLINE void pack_by_transposing(const struct packing *packing, const struct operand *source,
+                                int64_t width) {
+  const int64_t stride = source->outer_stride;
   const int64_t depth = packing->depth;
   const int64_t whole_depth = depth / TRANSPOSE_DEPTH * TRANSPOSE_DEPTH;
   real *out = packing->packed;
-  for (int64_t o = 0; o < packing->outer; o += width, out += packing->tile_stride) {
-    const real *in = (const real *)packing->source.data + o * stride;
+  for (int64_t o = 0; o < packing->outer; o += width, out += packing->strip_stride) {
+    const real *in = (const real *)source->data + o * stride;
     const int64_t count = at_most(packing->outer - o, width);
     if (whole_depth) {
       int64_t i = 0;
@@ -81,22 +84,33 @@ INLINE void pack_by_transposing(const struct packing *packing, int64_t width) {
   }
 }
 
-INLINE void pack_at_width(const struct packing *packing, int64_t width) {
-  if (packing->source.outer_stride == 1) {
-    pack_by_copying(packing, width);
+// Copies source(o, d) to packed[o / width * strip_stride + d * width + o % width].
+INLINE void pack_strips(const struct packing *packing, struct operand *operand, int64_t width) {
+  if (operand->outer_stride != 1) {
+    pack_by_transposing(packing, operand, width);
+  } else if (packing->spares_l2) {
+    pack_by_copying(packing, operand, width, true);
   } else {
-    pack_by_transposing(packing, width);
+    pack_by_copying(packing, operand, width, false);
   }
+  *operand = (struct operand){.data = packing->packed,
+                              .outer_stride = 1,
+                              .depth_stride = width,
+                              .tile_stride = packing->strip_stride};
 }
 
-static void pack(const struct packing *packing) {
-  if (packing->width == TILE_ROWS) {
-    pack_at_width(packing, TILE_ROWS);
-  } else if (packing->width == TILE_COLS) {
-    pack_at_width(packing, TILE_COLS);
-  } else {
-    pack_at_width(packing, packing->width);
-  }
+// Contiguous along the depth: that is one strip, with the two axes exchanged.
+static void pack_lines(const struct packing *packing, struct operand *operand) {
+  struct operand exchanged = {.data = operand->data,
+                              .outer_stride = operand->depth_stride,
+                              .depth_stride = operand->outer_stride};
+  pack_strips(&(struct packing){.outer = packing->depth,
+                                .depth = packing->outer,
+                                .packed = packing->packed,
+                                .spares_l2 = packing->spares_l2},
+              &exchanged, packing->strip_stride);
+  *operand = (struct operand){
+      .data = packing->packed, .outer_stride = packing->strip_stride, .depth_stride = 1};
 }
 
 #endif

@@ -7,6 +7,10 @@
 // A tile one vector tall needs this many columns to keep two multiply-add units busy.
 #define WIDE_COLS 8
 
+// No tile is larger than this either way.
+#define MOST_VECTORS 4
+#define MOST_COLS 12
+
 enum scaling { SCALING_NONE, SCALING_ALPHA, SCALING_ADD, SCALING_BOTH };
 
 // A run of equal tiles, down the rows or across the columns. Running it moves it past them.
@@ -38,8 +42,8 @@ INLINE vec load_tile_vector(struct tile_shape shape, const real *column, int64_t
 }
 
 #define FOR_EACH_SUM(shape, c, v)       \
-  UNROLLED (c, (shape).cols, WIDE_COLS) \
-    UNROLLED (v, (shape).vectors, TILE_VECTORS)
+  UNROLLED (c, (shape).cols, MOST_COLS) \
+    UNROLLED (v, (shape).vectors, MOST_VECTORS)
 
 // Hides the stride from the compiler, which would work out and spill every address beforehand.
 INLINE real *next_column(real *column, int64_t stride) {
@@ -48,7 +52,7 @@ INLINE real *next_column(real *column, int64_t stride) {
   return column;
 }
 
-INLINE void scale_tile(struct tile_shape shape, vec sum[WIDE_COLS][TILE_VECTORS],
+INLINE void scale_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS],
                        const struct run *run, enum scaling scaling, vec_edge edge) {
   const vec alpha = vec_broadcast(run->alpha);
   real *column = run->dst;
@@ -64,7 +68,7 @@ INLINE void scale_tile(struct tile_shape shape, vec sum[WIDE_COLS][TILE_VECTORS]
   }
 }
 
-INLINE void store_tile(struct tile_shape shape, vec sum[WIDE_COLS][TILE_VECTORS],
+INLINE void store_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS],
                        const struct run *run, vec_edge edge) {
   if (run->scaling == SCALING_NONE) {
     // The sums are the result.
@@ -105,13 +109,13 @@ INLINE void multiply_run(struct tile_shape shape, const struct product *product,
     const real *rhs = run->rhs;
     const char *ahead = run->ahead;
     if (run->dst_ahead) prefetch_tile(shape, run->dst + run->dst_ahead, run->dst_col_stride);
-    vec sum[WIDE_COLS][TILE_VECTORS];
+    vec sum[MOST_COLS][MOST_VECTORS];
     FOR_EACH_SUM (shape, c, v) {
       sum[c][v] = vec_broadcast(0);
     }
     int64_t depth_left = product->depth;
     do {
-      vec column[TILE_VECTORS];
+      vec column[MOST_VECTORS];
       __builtin_prefetch(ahead);
       FOR_EACH_SUM (shape, c, v) {
         if (c == 0) column[v] = load_tile_vector(shape, lhs, v, edge);
@@ -140,19 +144,24 @@ typedef void run_function(const struct product *product, struct run *run);
   static void ragged_##vectors##x##cols(const struct product *product, struct run *run) { \
     multiply_run((struct tile_shape){vectors, cols, true}, product, run);                 \
   }
-#define LIST_RUN(vectors, cols) \
-  [(vectors)-1][(cols)-1] = {whole_##vectors##x##cols, ragged_##vectors##x##cols},
 
-#if TILE_VECTORS == 2
-#define EVERY_TILE(F) UP_TO(WIDE_COLS, F, 1) UP_TO(TILE_COLS, F, 2)
-#else
-#define EVERY_TILE(F) \
-  UP_TO(WIDE_COLS, F, 1) UP_TO(TILE_COLS, F, 2) UP_TO(TILE_COLS, F, 3) UP_TO(TILE_COLS, F, 4)
-#endif
+// A tile needs its own size and every smaller one. The compiler drops the functions of the others.
+#define OR_FITS(vectors, cols, v, c) || ((v) <= (vectors) && (c) <= (cols))
+#define IS_NEEDED(v, c) (((v) == 1 && (c) <= WIDE_COLS) EVERY_TILE(OR_FITS, v, c))
+#define LIST_RUN(vectors, cols)                                                          \
+  [(vectors)-1][(cols)-1] = {IS_NEEDED(vectors, cols) ? whole_##vectors##x##cols : NULL, \
+                             IS_NEEDED(vectors, cols) ? ragged_##vectors##x##cols : NULL},
+#define EVERY_SIZE(F) \
+  UP_TO(MOST_COLS, F, 1) UP_TO(MOST_COLS, F, 2) UP_TO(MOST_COLS, F, 3) UP_TO(MOST_COLS, F, 4)
 
-EVERY_TILE(DEFINE_RUN)
+EVERY_SIZE(DEFINE_RUN)
 
-static run_function *const run_functions[TILE_VECTORS][WIDE_COLS][2] = {EVERY_TILE(LIST_RUN)};
+static run_function *const run_functions[MOST_VECTORS][MOST_COLS][2] = {EVERY_SIZE(LIST_RUN)};
+
+// A kernel's whole tile, known at compile time.
+struct tile_size {
+  int64_t rows, cols;
+};
 
 INLINE void run_tiles(const struct product *product, struct run *run, int64_t rows, int64_t cols) {
   const uint64_t last_row = (uint64_t)rows - 1;
@@ -167,7 +176,8 @@ INLINE int64_t tile_step(const struct operand *operand, int64_t tile_width) {
 // How far ahead a streamed lhs, or the dst of shallow tiles, is fetched: enough to cover a miss.
 enum { AHEAD_BYTES = 256, SHALLOW_DEPTH = 64 };
 
-INLINE void aim_prefetch(const struct product *product, struct run *run, int64_t rhs_step) {
+INLINE void point_prefetch(struct tile_size tile, const struct product *product, struct run *run,
+                           int64_t rhs_step) {
   const int64_t bytes = sizeof(real);
   if (product->prefetch == PREFETCH_LHS) {
     run->ahead = (const char *)run->lhs + AHEAD_BYTES;
@@ -181,54 +191,53 @@ INLINE void aim_prefetch(const struct product *product, struct run *run, int64_t
     run->ahead_tile_step = (run->rhs_step ? run->rhs_step : column) * bytes;
     run->ahead_depth_step = (packed ? 1 : product->rhs.depth_stride) * bytes;
     const bool shallow = product->depth < SHALLOW_DEPTH && !run->rhs_step;
-    run->dst_ahead = shallow ? AHEAD_BYTES / bytes : TILE_ROWS - 1;
+    run->dst_ahead = shallow ? AHEAD_BYTES / bytes : tile.rows - 1;
   }
 }
 
-INLINE void run_across(const struct product *product, struct run *run, int64_t tiles,
-                       int64_t cols) {
+INLINE void run_across(struct tile_size tile, const struct product *product, struct run *run,
+                       int64_t tiles, int64_t cols) {
   run->tiles = tiles;
   run->rhs_step = tile_step(&product->rhs, cols);
   run->dst_step = cols * product->dst_col_stride;
-  aim_prefetch(product, run, run->rhs_step);
+  point_prefetch(tile, product, run, run->rhs_step);
   run_tiles(product, run, product->rows, cols);
 }
 
 // For when one tile spans the rows, and a run down them would be a call for each tile. Strips are
 // as even as the rhs allows, so two runs cover them.
-static __attribute__((noinline)) void multiply_across(const struct product *product,
-                                                      struct run *run) {
+INLINE void multiply_across(struct tile_size tile, const struct product *product, struct run *run) {
   const int64_t cols = product->cols;
-  int64_t width = TILE_COLS;
-  int64_t strips = cols / TILE_COLS;
-  int64_t other_width = cols % TILE_COLS;
+  int64_t width = tile.cols;
+  int64_t strips = cols / tile.cols;
+  int64_t other_width = cols % tile.cols;
   int64_t other_strips = other_width != 0;
   if (!product->rhs.tile_stride) {
-    strips = product->rows <= LANES ? (cols + WIDE_COLS - 1) / WIDE_COLS : strips + other_strips;
+    strips = product->rows <= LANES && tile.cols < WIDE_COLS ? (cols + WIDE_COLS - 1) / WIDE_COLS
+                                                             : strips + other_strips;
     width = cols / strips;
     other_width = width + 1;
     other_strips = cols % strips;
     strips -= other_strips;
   }
-  if (strips) run_across(product, run, strips, width);
-  if (other_strips) run_across(product, run, other_strips, other_width);
+  if (strips) run_across(tile, product, run, strips, width);
+  if (other_strips) run_across(tile, product, run, other_strips, other_width);
 }
 
 // Keeps a strip of the rhs in L1, and runs the lhs past it.
-static __attribute__((noinline)) void multiply_down(const struct product *product,
-                                                    struct run *run) {
+INLINE void multiply_down(struct tile_size tile, const struct product *product, struct run *run) {
   const bool rhs_packed = product->rhs.tile_stride != 0;
-  const int64_t whole_tiles = (int64_t)((uint64_t)product->rows / TILE_ROWS);
-  const int64_t edge_rows = product->rows - whole_tiles * TILE_ROWS;
-  run->lhs_step = tile_step(&product->lhs, TILE_ROWS);
-  run->dst_step = TILE_ROWS;
+  const int64_t whole_tiles = (int64_t)((uint64_t)product->rows / (uint64_t)tile.rows);
+  const int64_t edge_rows = product->rows - whole_tiles * tile.rows;
+  run->lhs_step = tile_step(&product->lhs, tile.rows);
+  run->dst_step = tile.rows;
   for (int64_t cols_left = product->cols, cols; cols_left > 0; cols_left -= cols) {
-    cols = rhs_packed ? at_most(cols_left, TILE_COLS) : strip_width(cols_left, TILE_COLS);
+    cols = rhs_packed ? at_most(cols_left, tile.cols) : strip_width(cols_left, tile.cols);
     const int64_t rhs_step = tile_step(&product->rhs, cols);
     real *const strip = run->dst;
-    aim_prefetch(product, run, rhs_step);
+    point_prefetch(tile, product, run, rhs_step);
     run->tiles = whole_tiles;
-    if (whole_tiles) run_tiles(product, run, TILE_ROWS, cols);
+    if (whole_tiles) run_tiles(product, run, tile.rows, cols);
     run->tiles = 1;
     if (edge_rows) run_tiles(product, run, edge_rows, cols);
     run->lhs = product->lhs.data;
@@ -237,7 +246,9 @@ static __attribute__((noinline)) void multiply_down(const struct product *produc
   }
 }
 
-static void multiply(const struct product *product) {
+// The two loops stay out of line, so that a product of one tile pays for neither.
+INLINE void multiply(struct tile_size tile, run_function *down, run_function *across,
+                     const struct product *product) {
   struct run run;
   run.lhs = product->lhs.data;
   run.rhs = product->rhs.data;
@@ -251,13 +262,30 @@ static void multiply(const struct product *product) {
   run.beta = (real)product->beta;
   run.scaling = product->beta == 0 ? (product->alpha == 1 ? SCALING_NONE : SCALING_ALPHA)
                                    : (product->beta == 1 ? SCALING_ADD : SCALING_BOTH);
-  if (product->rows > TILE_ROWS) {
-    multiply_down(product, &run);
-  } else if (product->cols > TILE_COLS || product->prefetch) {
-    multiply_across(product, &run);
+  if (product->rows > tile.rows) {
+    down(product, &run);
+  } else if (product->cols > tile.cols || product->prefetch) {
+    across(product, &run);
   } else {
     run_tiles(product, &run, product->rows, product->cols);
   }
 }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are pasted into names
+#define DEFINE_LOOP(name, vectors, cols)                                                         \
+  static __attribute__((noinline)) void name##_##vectors##x##cols(const struct product *product, \
+                                                                  struct run *run) {             \
+    multiply_##name((struct tile_size){(int64_t)vectors * LANES, cols}, product, run);           \
+  }
+#define DEFINE_MULTIPLY(vectors, cols, unused)                                            \
+  DEFINE_LOOP(down, vectors, cols)                                                        \
+  DEFINE_LOOP(across, vectors, cols)                                                      \
+  static void multiply_##vectors##x##cols(const struct product *product) {                \
+    multiply((struct tile_size){(int64_t)vectors * LANES, cols}, down_##vectors##x##cols, \
+             across_##vectors##x##cols, product);                                         \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+EVERY_TILE(DEFINE_MULTIPLY, )
 
 #endif

@@ -61,7 +61,7 @@ INLINE vec vec_load_pieces(const real *const *row) {
 INLINE void vec_sum4(const vec v[4], quad *sums) {
   const vec low = OP(hadd)(v[0], v[1]);
   const vec high = OP(hadd)(v[2], v[3]);
-#if REAL_BITS == 32
+#ifdef KERNELS_FOR_F32
   const vec all = _mm256_hadd_ps(low, high);
   *sums = _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
 #else

@@ -1,4 +1,4 @@
-// The vector vocabulary (see real.h) for AVX-512 F and VL.
+// The vector vocabulary (see real.h) for AVX-512 F, VL, DQ and BW.
 #ifndef KERNELS_VEC_AVX512_H
 #define KERNELS_VEC_AVX512_H
 
@@ -45,7 +45,7 @@ INLINE void vec_sum4(const vec v[4], quad *sums) {
     const __m256d high = _mm512_extractf64x4_pd((__m512d)v[i], 1);
     half[i] = BY_TYPE((__m256)low + (__m256)high, low + high);
   }
-#if REAL_BITS == 32
+#ifdef KERNELS_FOR_F32
   const __m256 all =
       _mm256_hadd_ps(_mm256_hadd_ps(half[0], half[1]), _mm256_hadd_ps(half[2], half[3]));
   *sums = _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);

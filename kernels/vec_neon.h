@@ -6,19 +6,21 @@
 
 #include "kernels/real.h"
 
+#define OP(name) BY_TYPE(name##_f32, name##_f64)
+
 typedef BY_TYPE(float32x4_t, float64x2_t) vec;
 enum { LANES = sizeof(vec) / sizeof(real) };
 
-INLINE vec vec_load(const real *p) { return TYPED(vld1q)(p); }
-INLINE void vec_store(real *p, vec v) { TYPED(vst1q)(p, v); }
-INLINE vec vec_broadcast(real x) { return TYPED(vdupq_n)(x); }
-INLINE vec vec_fma(vec a, vec b, vec c) { return TYPED(vfmaq)(c, a, b); }
+INLINE vec vec_load(const real *p) { return OP(vld1q)(p); }
+INLINE void vec_store(real *p, vec v) { OP(vst1q)(p, v); }
+INLINE vec vec_broadcast(real x) { return OP(vdupq_n)(x); }
+INLINE vec vec_fma(vec a, vec b, vec c) { return OP(vfmaq)(c, a, b); }
 INLINE vec vec_fma_in_order(vec a, vec b, vec c) { return vec_fma(a, b, c); }
 
 #include "kernels/vec_lanewise.h"
 
 INLINE void vec_load_transposed(const real *const row[LANES], vec v[TRANSPOSE_DEPTH]) {
-#if REAL_BITS == 32
+#ifdef KERNELS_FOR_F32
   const float32x4x2_t even = vzipq_f32(vec_load(row[0]), vec_load(row[2]));
   const float32x4x2_t odd = vzipq_f32(vec_load(row[1]), vec_load(row[3]));
   v[0] = vzip1q_f32(even.val[0], odd.val[0]);
@@ -32,9 +34,9 @@ INLINE void vec_load_transposed(const real *const row[LANES], vec v[TRANSPOSE_DE
 }
 
 INLINE void vec_sum4(const vec v[4], quad *sums) {
-  const vec low = TYPED(vpaddq)(v[0], v[1]);
-  const vec high = TYPED(vpaddq)(v[2], v[3]);
-#if REAL_BITS == 32
+  const vec low = OP(vpaddq)(v[0], v[1]);
+  const vec high = OP(vpaddq)(v[2], v[3]);
+#ifdef KERNELS_FOR_F32
   *sums = (quad)vpaddq_f32(low, high);
 #else
   *sums = (quad){low[0], low[1], high[0], high[1]};

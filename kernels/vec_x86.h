@@ -15,7 +15,7 @@ INLINE vec vec_fma_in_order(vec a, vec b, vec c) {
 INLINE void vec_load_transposed(const real *const row[LANES], vec v[TRANSPOSE_DEPTH]) {
   const vec a = vec_load_pieces(row);
   const vec b = vec_load_pieces(row + 1);
-#if REAL_BITS == 32
+#ifdef KERNELS_FOR_F32
   const vec c = vec_load_pieces(row + 2);
   const vec d = vec_load_pieces(row + 3);
   const vec ab_low = OP(unpacklo)(a, b);

@@ -56,6 +56,7 @@ static void describe_blas(const struct definition *found, struct call_origin ori
                           union about *about) {
   const struct blas_name *name = origin.name;
   struct host_blas *blas = &about->blas;
+  if (!name) return;
   blas->is_foreign =
       name->with_under && !reach_is_beside(found->address, found->library, name->with_under);
   if (blas->is_foreign) return;

@@ -3,6 +3,8 @@
 #ifndef POOL_HOST_H
 #define POOL_HOST_H
 
+#include "call/spellings.h"
+#include "pool/loader.h"
 #include "pool/reach.h"
 
 // One name of a BLAS routine.
@@ -25,6 +27,14 @@ struct blas_name {
       #fortran_suffix,                                                                  \
       wide,                                                                             \
       with_under};
+
+// Exports a bare name, which goes to `ours` unless it is another library's own function.
+#define HOST_DEFINE_BARE_NAME(bare, ours)                                      \
+  __attribute__((used)) void *choose_##bare(const void *site) {                \
+    return host_choose_for_bare_name((struct call_origin){site, &bare##_name}, \
+                                     as_address((any_function *)ours));        \
+  }                                                                            \
+  BLAS_BARE_NAME(bare, choose_##bare)
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct call_origin {
@@ -60,7 +70,7 @@ const struct host_blas *host_blas(struct call_origin origin, enum reach_need nee
 const struct host_openmp *host_openmp(struct call_origin origin);
 
 // By answer: known to be no BLAS with 64-bit integers.
-extern atomic_bool host_is_narrow[REACH_ANSWERS];
+extern __attribute__((visibility("hidden"))) atomic_bool host_is_narrow[REACH_ANSWERS];
 
 bool host_find_whether_wide(struct call_origin origin);
 
@@ -81,7 +91,6 @@ static inline int64_t integer_by_reference(const void *integer, bool wide) {
   return wide ? *(const int64_t *)integer : *(const int32_t *)integer;
 }
 
-// Where a call of a bare name goes: to `ours`, unless it is another library's own function.
 void *host_choose_for_bare_name(struct call_origin origin, void *ours);
 
 #endif

@@ -11,7 +11,8 @@
 
 enum { MKL_DOMAIN_BLAS = 1 };
 
-// Reading the masks takes three system calls, which this keeps under 0.2% of the time.
+// Reading the masks takes three system calls, which this keeps under 0.2% of the time. A short job
+// cannot even spare a fine clock.
 enum { READ_MASKS_AGAIN_AFTER_NS = 250000 };
 
 static atomic_bool taken;
@@ -96,9 +97,8 @@ int pool_thread_limit(const struct pool_request *request) {
 }
 
 static const struct affinity *recent_affinity(const struct pool_team *team) {
-  const int64_t at_ns = now_ns();
-  if (at_ns - recent.read_ns > READ_MASKS_AGAIN_AFTER_NS ||
-      !pthread_equal(recent.caller, pthread_self())) {
+  const int64_t at_ns = clock_ns(team->worth_waking ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE);
+  if (at_ns - recent.read_ns > READ_MASKS_AGAIN_AFTER_NS || recent.caller != pthread_self()) {
     recent.affinity = affinity_now(binder_of(team));
     recent.caller = pthread_self();
     recent.read_ns = at_ns;
@@ -172,9 +172,8 @@ bool pool_reserve(struct pool_seat *seat, int64_t *block) {
   return true;
 }
 
-struct pool_activity pool_take_activity(const struct pool_team *team, int thread, int64_t at_ns) {
-  return team->provider == POOL_OWN ? workers_take_activity(thread, at_ns)
-                                    : (struct pool_activity){0};
+struct activity pool_take_activity(const struct pool_team *team, int thread, int64_t at_ns) {
+  return team->provider == POOL_OWN ? workers_take_activity(thread, at_ns) : (struct activity){0};
 }
 
 static void reset_in_child(void) {

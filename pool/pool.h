@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "call/summary.h"
 #include "pool/host.h"
 
 enum { POOL_MAX_THREADS = 1024, POOL_MAX_BLOCKS = (1 << 25) - 1 };
@@ -69,12 +70,7 @@ struct pool_job {
 // Returns when every block is done, with the other threads' exception flags raised in the caller.
 void pool_run(const struct pool_team *team, const struct pool_job *job);
 
-struct pool_activity {
-  int64_t spin_ns, sleep_ns, sleeps, wakeups;
-  bool asleep;
-};
-
 // What a thread of the team, from 1, has done since anyone last asked. Zeros for a borrowed one.
-struct pool_activity pool_take_activity(const struct pool_team *team, int thread, int64_t at_ns);
+struct activity pool_take_activity(const struct pool_team *team, int thread, int64_t at_ns);
 
 #endif

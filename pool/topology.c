@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <sys/sysinfo.h>
 
+#include "call/cgroup.h"
+
 static struct topology cached;
 static atomic_bool loaded;
 static pthread_mutex_t load_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,7 +50,8 @@ static void survey(hwloc_topology_t machine, hwloc_bitmap_t allowed, struct topo
     topology->l3_bytes += (int64_t)object->attr->cache.size;
   }
   if (!topology->is_synthetic) {
-    topology->quota_cores = cgroup_quota_cores("/proc/self/cgroup", "/sys/fs/cgroup");
+    const int64_t quota = cgroup_quota_cores(CGROUP_OWN);
+    topology->quota_cores = (int)(quota < CPU_SETSIZE ? quota : CPU_SETSIZE);
   }
 }
 

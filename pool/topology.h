@@ -27,8 +27,4 @@ struct topology topology_load(void);
 // Physical cores with a CPU in the mask, which may be null for all.
 int topology_cores_in(const struct topology *topology, const cpu_set_t *mask);
 
-// The tightest CPU quota over a process's cgroups (v1 or v2) and their ancestors, or 0.
-// `membership` is a file like /proc/self/cgroup, and `root` a folder like /sys/fs/cgroup.
-int cgroup_quota_cores(const char *membership, const char *root);
-
 #endif

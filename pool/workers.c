@@ -28,7 +28,7 @@ struct worker {
   int64_t moved_ns;
   stopwatch spinning, sleeping;
   _Atomic int64_t sleeps, wakeups;
-  alignas(64) struct pool_activity taken;  // the totals when they were last asked for
+  alignas(64) struct activity taken;  // the totals when they were last asked for
 };
 
 static struct {
@@ -288,10 +288,10 @@ static int64_t advance(int64_t *taken, int64_t total) {
   return increase;
 }
 
-struct pool_activity workers_take_activity(int thread, int64_t at_ns) {
+struct activity workers_take_activity(int thread, int64_t at_ns) {
   struct worker *worker = &workers[thread];
-  struct pool_activity *taken = &worker->taken;
-  return (struct pool_activity){
+  struct activity *taken = &worker->taken;
+  return (struct activity){
       .spin_ns = advance(&taken->spin_ns, stopwatch_read(&worker->spinning, at_ns)),
       .sleep_ns = advance(&taken->sleep_ns, stopwatch_read(&worker->sleeping, at_ns)),
       .sleeps = advance(&taken->sleeps, worker->sleeps),

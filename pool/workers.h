@@ -21,7 +21,7 @@ void workers_keep_inside(const cpu_set_t *mask);
 // Sleepers are woken if `must_wake`, or if jobs come in quick succession.
 void workers_run(const struct pool_job *job, bool must_wake);
 
-struct pool_activity workers_take_activity(int thread, int64_t at_ns);
+struct activity workers_take_activity(int thread, int64_t at_ns);
 
 // For the child of a fork, and for unloading.
 void workers_forget(void);

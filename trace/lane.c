@@ -27,7 +27,7 @@ void trace_lane_destroy(struct trace_lane *lane) {
   free(lane);
 }
 
-void trace_lane_reset(struct trace_lane *lane, enum trace_state first) {
+void trace_lane_reset(struct trace_lane *lane, enum state first) {
   if (lane->overflowed) memset(&lane->overflow, 0, sizeof lane->overflow);
   lane->thread = (struct trace_thread){
       .spans = lane->thread.spans, .blocks = lane->thread.blocks, .descheduled_ns = -1};
@@ -74,7 +74,7 @@ static int64_t increase(int64_t before, int64_t after) {
 
 static void end_span(struct trace_lane *lane, int64_t end_ns, bool count) {
   struct trace_thread *thread = &lane->thread;
-  if (lane->state == TRACE_IDLE)
+  if (lane->state == STATE_IDLE)
     lane->idle_ns += end_ns - thread->spans[thread->span_count - 1].end_ns;
   if (thread->span_count == lane->span_capacity) make_room_for_span(lane);
   struct trace_span *span = &thread->spans[thread->span_count++];
@@ -87,15 +87,15 @@ static void end_span(struct trace_lane *lane, int64_t end_ns, bool count) {
   }
 }
 
-void trace_lane_switch(struct trace_lane *lane, enum trace_state next) {
+void trace_lane_switch(struct trace_lane *lane, enum state next) {
   end_span(lane, trace_lane_now_ns(lane), lane->thread.counted);
   lane->state = next;
-  if (next == TRACE_RESERVE) lane->block = -1;
+  if (next == STATE_RESERVE) lane->block = -1;
 }
 
 // A worker's last span is closed by the caller, and so has no counts.
 void trace_lane_close(struct trace_lane *lane, int64_t wall_ns) {
-  end_span(lane, wall_ns, lane->thread.counted && lane->state != TRACE_IDLE);
+  end_span(lane, wall_ns, lane->thread.counted && lane->state != STATE_IDLE);
 }
 
 static int64_t last_switch_ns(const struct trace_lane *lane) {
@@ -108,7 +108,7 @@ static int64_t own_page_faults(void) {
 }
 
 void trace_lane_join(struct trace_lane *lane) {
-  trace_lane_switch(lane, TRACE_RESERVE);
+  trace_lane_switch(lane, STATE_RESERVE);
   lane->thread.joined = true;
   lane->thread.start_ns = lane->thread.loop_start_ns = last_switch_ns(lane);
   if (!lane->reads_cpu_time && !lane->events) return;
@@ -121,7 +121,7 @@ void trace_lane_join(struct trace_lane *lane) {
 void trace_lane_leave(struct trace_lane *lane) {
   struct trace_thread *thread = &lane->thread;
   lane->empty_reservations++;
-  trace_lane_switch(lane, TRACE_LEAVE);
+  trace_lane_switch(lane, STATE_LEAVE);
   thread->end_ns = last_switch_ns(lane);
   if (lane->reads_cpu_time) {
     const int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - lane->cpu_start_ns;
@@ -145,8 +145,7 @@ void trace_lane_add_block(struct trace_lane *lane, const struct trace_block *blo
 
 static void add_activity(struct trace_lane *lane) {
   struct running *measures = lane->totals.measures;
-  const struct trace_activity before =
-      lane->seen_before ? lane->before_call : (struct trace_activity){0};
+  const struct activity before = lane->seen_before ? lane->before_call : (struct activity){0};
   if (lane->seen_before) {
     running_add(&measures[MEASURE_SPIN], before.spin_ns);
     running_add(&measures[MEASURE_SLEEP], before.sleep_ns);

@@ -12,16 +12,10 @@
 // A lane's buffers grow up to this. Past it, spans go into the statistics and the call is dropped.
 enum { LANE_MAX_SPANS = 1 << 16 };
 
-// What a worker did in a stretch of time, and whether it was asleep at the end.
-struct trace_activity {
-  int64_t spin_ns, sleep_ns, sleeps, wakeups;
-  bool asleep;
-};
-
 struct trace_lane {
   alignas(128) struct trace_thread thread;
   int64_t origin_ns;  // the call's start on the monotonic clock
-  enum trace_state state;
+  enum state state;
   int32_t block;  // the one being worked on, or -1
   int32_t span_capacity, block_capacity;
   int64_t blocks_reserved, empty_reservations, idle_ns;
@@ -32,8 +26,8 @@ struct trace_lane {
   struct thread_counters counters;
   struct trace_counts counts_so_far;
 
-  struct trace_activity before_call;  // since the last traced call, whoever made it
-  struct trace_activity during_call;
+  struct activity before_call;  // since the last traced call, whoever made it
+  struct activity during_call;
   bool seen_before, reads_cpu_time, overflowed;
 
   struct statistics overflow;
@@ -44,11 +38,11 @@ struct trace_lane {
 struct trace_lane *trace_lane_create(void);
 void trace_lane_destroy(struct trace_lane *lane);
 
-void trace_lane_reset(struct trace_lane *lane, enum trace_state first);
+void trace_lane_reset(struct trace_lane *lane, enum state first);
 void trace_lane_start_counters(struct trace_lane *lane);
 
 // Ends the current span, now or at the end of the call.
-void trace_lane_switch(struct trace_lane *lane, enum trace_state next);
+void trace_lane_switch(struct trace_lane *lane, enum state next);
 void trace_lane_close(struct trace_lane *lane, int64_t wall_ns);
 
 // Adds the finished call to the lane's totals.
@@ -63,7 +57,7 @@ int64_t trace_lane_now_ns(const struct trace_lane *lane);
 // The spans that follow, until the thread reserves again, belong to this block.
 void trace_lane_add_block(struct trace_lane *lane, const struct trace_block *block);
 
-static inline void trace_enter(struct trace_lane *lane, enum trace_state state) {
+static inline void trace_enter(struct trace_lane *lane, enum state state) {
   if (__builtin_expect(lane != NULL, 0) && lane->state != state) trace_lane_switch(lane, state);
 }
 

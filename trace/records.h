@@ -3,59 +3,7 @@
 #ifndef TRACE_RECORDS_H
 #define TRACE_RECORDS_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-// Within a call, each thread is in exactly one state. The colours are Okabe and Ito's, which
-// colour-blind readers can tell apart.
-#define TRACE_STATES(X)              \
-  X(PLAN, "plan", "#cc79a7")         \
-  X(WAKE, "wake-up", "#d55e00")      \
-  X(RESERVE, "reserve", "#000000")   \
-  X(PACK_LHS, "pack LHS", "#e69f00") \
-  X(PACK_RHS, "pack RHS", "#f0e442") \
-  X(KERNEL, "kernel", "#0072b2")     \
-  X(REDUCE, "reduce", "#009e73")     \
-  X(IDLE, "idle tail", "#d0d0d0")    \
-  X(LEAVE, "leave", "#56b4e9")
-
-#define TRACE_STATE_ID(id, name, colour) TRACE_##id,
-enum trace_state { TRACE_STATES(TRACE_STATE_ID) TRACE_STATE_COUNT };
-
-extern const struct trace_state_style {
-  const char *name, *colour;
-} trace_states[TRACE_STATE_COUNT];
-
-// Only a scalar's kind affects speed.
-enum trace_beta { TRACE_BETA_ZERO, TRACE_BETA_ONE, TRACE_BETA_OTHER };
-
-static inline uint8_t trace_beta_kind(double beta) {
-  return beta == 0 ? TRACE_BETA_ZERO : beta == 1 ? TRACE_BETA_ONE : TRACE_BETA_OTHER;
-}
-
-static inline const char *trace_beta_name(uint8_t kind) {
-  return kind == TRACE_BETA_ZERO ? "0" : kind == TRACE_BETA_ONE ? "1" : "other";
-}
-
-struct trace_shape {
-  int64_t rows, depth, cols;
-  int64_t lda, ldb, ldc;
-  uint8_t element_bytes;
-  bool row_major, transpose_lhs, transpose_rhs;
-  uint8_t beta;
-};
-
-struct trace_plan {
-  const char *isa, *strategy, *provider;  // static strings
-  int32_t threads;
-  int32_t threads_wanted;   // more than `threads` if the pool was busy or could not grow
-  int32_t threads_allowed;  // by the settings, whatever the work; 0 if never looked up
-  int32_t tile_rows, tile_cols, slab_depth, depth_pieces;
-  float tile_fill;
-  int64_t blocks;
-  bool transposed, pack_lhs, pack_rhs;
-  bool long_call;  // expected to dwarf the cost of reading a thread's CPU time
-};
+#include "call/summary.h"
 
 struct trace_counts {
   int64_t instructions, cycles;
@@ -93,8 +41,8 @@ struct trace_call {
   int64_t start_ns;  // since tracing began
   int64_t execute_ns, wall_ns;
   int caller;
-  struct trace_shape shape;
-  struct trace_plan plan;
+  struct call shape;  // with the kind of its beta, and no alpha
+  struct plan_summary plan;
 };
 
 // One block's spans, summed up.
@@ -112,16 +60,7 @@ static inline int64_t trace_span_start_ns(const struct trace_thread *thread, int
   return span ? thread->spans[span - 1].end_ns : 0;
 }
 
-// Text for people, returned by value.
-struct trace_text {
-  char text[96];
-};
-
-struct trace_text trace_shape_name(const struct trace_shape *shape);
-struct trace_text trace_thread_name(int caller, int thread);
-struct trace_text trace_duration_text(double ns);
-
-double trace_shape_flops(const struct trace_shape *shape);
-bool trace_same_shape(const struct trace_shape *a, const struct trace_shape *b);
+struct label trace_thread_name(int caller, int thread);
+struct label trace_duration_label(double ns);
 
 #endif

@@ -173,7 +173,7 @@ static struct trace_recorder *own_recorder(void) {
   return recorder;
 }
 
-struct trace_recorder *trace_claim(const struct trace_shape *shape) {
+struct trace_recorder *trace_claim(const struct call *shape) {
   struct trace_recorder *recorder = NULL;
   pthread_mutex_lock(&lock);
   if (!trace_filter_matches(&session.filter, shape->rows, shape->depth, shape->cols)) {
@@ -186,6 +186,8 @@ struct trace_recorder *trace_claim(const struct trace_shape *shape) {
     recorder->in_call = true;
     recorder->generation = session.log.generation;
     recorder->call.shape = *shape;
+    recorder->call.shape.alpha = 1;
+    recorder->call.shape.beta = scalar_kind(shape->beta);
     recorder->lanes[0]->events = session.events;
   }
   pthread_mutex_unlock(&lock);
@@ -199,13 +201,13 @@ static struct trace_lane *start_clock(struct trace_lane *lane) {
 }
 
 struct trace_lane *trace_open(struct trace_recorder *recorder) {
-  trace_lane_reset(recorder->lanes[0], TRACE_PLAN);
+  trace_lane_reset(recorder->lanes[0], STATE_PLAN);
   return start_clock(recorder->lanes[0]);
 }
 
 struct trace_lane *trace_open_single_block(struct trace_recorder *recorder,
-                                           const struct trace_plan *plan, enum trace_state first) {
-  const struct trace_shape *shape = &recorder->call.shape;
+                                           const struct plan_summary *plan, enum state first) {
+  const struct call *shape = &recorder->call.shape;
   struct trace_lane *lane = recorder->lanes[0];
   recorder->call.plan = *plan;
   recorder->call.execute_ns = 0;
@@ -225,19 +227,19 @@ int trace_make_lanes(struct trace_recorder *recorder, int threads) {
   return recorder->lane_count < threads ? recorder->lane_count : threads;
 }
 
-void trace_planned(struct trace_recorder *recorder, const struct trace_plan *plan) {
+void trace_planned(struct trace_recorder *recorder, const struct plan_summary *plan) {
   struct trace_lane *caller = recorder->lanes[0];
   recorder->call.plan = *plan;
   caller->reads_cpu_time = plan->long_call;
   for (int i = 1; i < plan->threads; i++) {
     struct trace_lane *lane = recorder->lanes[i];
-    trace_lane_reset(lane, TRACE_WAKE);
+    trace_lane_reset(lane, STATE_WAKE);
     lane->origin_ns = caller->origin_ns;
     lane->events = caller->events;
     lane->reads_cpu_time = plan->long_call;
     lane->thread.was_asleep = lane->before_call.asleep;
   }
-  if (plan->threads > 1) trace_enter(caller, TRACE_WAKE);
+  if (plan->threads > 1) trace_enter(caller, STATE_WAKE);
 }
 
 void trace_close(struct trace_recorder *recorder) {

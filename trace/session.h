@@ -33,20 +33,20 @@ bool trace_read(trace_reader *reader, void *context);
 typedef void trace_observer(const struct trace_log *log, int64_t at_ns);
 void trace_observe(trace_observer *observer);
 
-extern atomic_bool trace_running;
+extern __attribute__((visibility("hidden"))) atomic_bool trace_running;
 
 // Recording a call: claim, open, (plan, hand out), close. A null recorder means "not this call".
-struct trace_recorder *trace_claim(const struct trace_shape *shape);
+struct trace_recorder *trace_claim(const struct call *shape);
 
 // Start the clock, and return the caller's lane. The second is for a call with no planning or
 // block loop, whose one block starts in state `first`.
 struct trace_lane *trace_open(struct trace_recorder *recorder);
 struct trace_lane *trace_open_single_block(struct trace_recorder *recorder,
-                                           const struct trace_plan *plan, enum trace_state first);
+                                           const struct plan_summary *plan, enum state first);
 
 // Makes sure of a lane for each thread. Returns how many have one, at least 1.
 int trace_make_lanes(struct trace_recorder *recorder, int threads);
-void trace_planned(struct trace_recorder *recorder, const struct trace_plan *plan);
+void trace_planned(struct trace_recorder *recorder, const struct plan_summary *plan);
 
 void trace_close(struct trace_recorder *recorder);
 

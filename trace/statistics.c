@@ -36,7 +36,7 @@ void statistics_add_spans(struct statistics *statistics, const struct trace_thre
 }
 
 void statistics_merge(struct statistics *into, const struct statistics *from) {
-  for (int state = 0; state < TRACE_STATE_COUNT; state++) {
+  for (int state = 0; state < STATE_COUNT; state++) {
     running_merge(&into->states[state], &from->states[state]);
     running_merge(&into->instructions[state], &from->instructions[state]);
     running_merge(&into->cycles[state], &from->cycles[state]);
@@ -50,18 +50,12 @@ static int by_total_time(const void *a, const void *b) {
   return (first < second) - (first > second);
 }
 
-static uint16_t *slot_for(struct shape_table *table, const struct trace_shape *shape, int threads) {
-  const int64_t sizes[] = {shape->rows, shape->depth, shape->cols,
-                           shape->lda,  shape->ldb,   shape->ldc};
-  uint64_t hash = 0;
-  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-    hash = (hash + (uint64_t)sizes[i]) * 0x9e3779b97f4a7c15;
-  }
-  for (uint64_t at = hash >> 32;; at++) {
+static uint16_t *slot_for(struct shape_table *table, const struct call *shape, int threads) {
+  for (uint64_t at = call_hash(shape);; at++) {
     uint16_t *slot = &table->slots[at % SHAPE_TABLE_SLOTS];
     if (!*slot) return slot;
     const struct shape_row *row = &table->rows[*slot - 1];
-    if (row->threads == threads && trace_same_shape(&row->shape, shape)) return slot;
+    if (row->threads == threads && call_equal(&row->shape, shape)) return slot;
   }
 }
 

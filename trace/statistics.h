@@ -40,8 +40,8 @@ double running_deviation(const struct running *running);
 enum trace_measure { TRACE_MEASURES(TRACE_MEASURE_ID) MEASURE_COUNT };
 
 struct statistics {
-  struct running states[TRACE_STATE_COUNT];  // one sample a span
-  struct running instructions[TRACE_STATE_COUNT], cycles[TRACE_STATE_COUNT];
+  struct running states[STATE_COUNT];  // one sample a span
+  struct running instructions[STATE_COUNT], cycles[STATE_COUNT];
   struct running measures[MEASURE_COUNT];
 };
 
@@ -53,7 +53,7 @@ void statistics_merge(struct statistics *into, const struct statistics *from);
 enum { SHAPE_TABLE_SLOTS = 8192, SHAPE_TABLE_MAX_SHAPES = SHAPE_TABLE_SLOTS / 2 };
 
 struct shape_row {
-  struct trace_shape shape;
+  struct call shape;
   int threads;
   struct running wall_ns;
   int64_t sampled_until_ns;  // the total when a call was last kept; 0 if none was
@@ -73,7 +73,7 @@ struct shape_row *shape_table_add(struct shape_table *table, const struct trace_
 void shape_table_clear(struct shape_table *table);
 
 static inline bool shape_row_holds(const struct shape_row *row, const struct trace_call *call) {
-  return row->threads == call->plan.threads && trace_same_shape(&row->shape, &call->shape);
+  return row->threads == call->plan.threads && call_equal(&row->shape, &call->shape);
 }
 
 // The table's `count` rows, most total time first. The caller frees it. Null without memory.

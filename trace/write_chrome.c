@@ -1,6 +1,6 @@
 // Chrome trace JSON, one event a line: call, block and phase slices nested on each thread.
 #include <inttypes.h>
-#include <string.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "trace/log.h"
@@ -41,7 +41,7 @@ static char *put_microseconds(char *out, int64_t ticks) {
 static void open_slice(const struct lane_ref *lane, const char *category, const char *name,
                        int64_t start_ns, int64_t end_ns) {
   const int64_t start = ticks_of(lane->call->start_ns + start_ns);
-  char line[256 + sizeof(struct trace_text)];
+  char line[256 + sizeof(struct label)];
   char *at = stpcpy(stpcpy(line, "{\"ph\":\"X\",\"cat\":\""), category);
   at = stpcpy(stpcpy(stpcpy(at, "\",\"name\":\""), name), lane->ids);
   at = stpcpy(put_microseconds(at, start), ",\"dur\":");
@@ -66,33 +66,33 @@ static void write_thread_summary(FILE *file, const struct trace_thread *thread) 
     fprintf(file, ",\"descheduled_ns\":%" PRId64 ",\"page_faults\":%" PRId64,
             thread->descheduled_ns, thread->page_faults);
   }
-  int64_t state_ns[TRACE_STATE_COUNT] = {0};
+  int64_t state_ns[STATE_COUNT] = {0};
   for (int32_t i = 0; i < thread->span_count; i++) {
     state_ns[thread->spans[i].state] += thread->spans[i].end_ns - trace_span_start_ns(thread, i);
   }
   const char *separator = "";
   fputs(",\"state_ns\":{", file);
-  for (int state = 0; state < TRACE_STATE_COUNT; state++) {
+  for (int state = 0; state < STATE_COUNT; state++) {
     if (state_ns[state] == 0) continue;
-    fprintf(file, "%s\"%s\":%" PRId64, separator, trace_states[state].name, state_ns[state]);
+    fprintf(file, "%s\"%s\":%" PRId64, separator, state_styles[state].name, state_ns[state]);
     separator = ",";
   }
   fputs("}}", file);
 }
 
-static void write_shape(FILE *file, const struct trace_shape *shape) {
+static void write_shape(FILE *file, const struct call *shape) {
   fprintf(file,
           "\"rows\":%" PRId64 ",\"depth\":%" PRId64 ",\"cols\":%" PRId64
-          ",\"type\":\"f%d\",\"trans\":\"%c%c\",\"layout\":\"%s\",\"lda\":%" PRId64
-          ",\"ldb\":%" PRId64 ",\"ldc\":%" PRId64 ",\"reads_c\":%s,\"scales_c\":%s",
-          shape->rows, shape->depth, shape->cols, shape->element_bytes * 8,
-          shape->transpose_lhs ? 'T' : 'N', shape->transpose_rhs ? 'T' : 'N',
-          shape->row_major ? "row" : "col", shape->lda, shape->ldb, shape->ldc,
-          truth(shape->beta != TRACE_BETA_ZERO), truth(shape->beta == TRACE_BETA_OTHER));
+          ",\"type\":\"%s\",\"trans\":\"%s\",\"layout\":\"%s\",\"lda\":%" PRId64 ",\"ldb\":%" PRId64
+          ",\"ldc\":%" PRId64 ",\"reads_c\":%s,\"scales_c\":%s",
+          shape->rows, shape->depth, shape->cols, call_element(shape)->name,
+          call_trans_label(shape).text, shape->row_major ? "row" : "col", shape->leading[LHS],
+          shape->leading[RHS], shape->leading[DST], truth(shape->beta != 0),
+          truth(isnan(shape->beta)));
 }
 
 static void write_call_arguments(FILE *file, const struct trace_call *call) {
-  const struct trace_plan *plan = &call->plan;
+  const struct plan_summary *plan = &call->plan;
   fputc(',', file);
   write_shape(file, &call->shape);
   fprintf(file, ",\"wall_ns\":%" PRId64, call->wall_ns);
@@ -103,9 +103,9 @@ static void write_call_arguments(FILE *file, const struct trace_call *call) {
           ",\"tile_rows\":%d,\"tile_cols\":%d,\"tile_fill\":%.4f,\"slab_depth\":%d,"
           "\"depth_pieces\":%d,\"transposed\":%s,\"pack_lhs\":%s,\"pack_rhs\":%s},\"threads\":[",
           plan->isa, plan->strategy, plan->provider, plan->threads, plan->threads_wanted,
-          plan->threads_allowed, plan->blocks, plan->tile_rows, plan->tile_cols,
-          (double)plan->tile_fill, plan->slab_depth, plan->depth_pieces, truth(plan->transposed),
-          truth(plan->pack_lhs), truth(plan->pack_rhs));
+          plan->threads_allowed, plan->blocks, plan->tile[LHS], plan->tile[RHS],
+          (double)plan->tile_fill, plan->slab_depth, plan->depth_pieces, truth(plan->flipped),
+          truth(plan->packs[LHS]), truth(plan->packs[RHS]));
   for (int t = 0; t < plan->threads; t++) {
     if (t) fputc(',', file);
     write_thread_summary(file, &call->threads[t]);
@@ -135,7 +135,7 @@ static void write_call(FILE *file, const struct trace_call *call) {
     snprintf(lane.ids, sizeof lane.ids, "\",\"pid\":%d,\"tid\":%d,\"ts\":", pid,
              tid_of(call->caller, t));
     const struct trace_thread *thread = &call->threads[t];
-    open_slice(&lane, t ? "worker" : "call", trace_shape_name(&call->shape).text, 0, call->wall_ns);
+    open_slice(&lane, t ? "worker" : "call", call_short_label(&call->shape).text, 0, call->wall_ns);
     fprintf(file, "\"call\":%" PRId64, call->number);
     if (t == 0) write_call_arguments(file, call);
     close_slice(file, "", (struct trace_counts){0, 0});
@@ -143,7 +143,7 @@ static void write_call(FILE *file, const struct trace_call *call) {
       const struct trace_span *span = &thread->spans[i];
       if (span->block >= 0 && (i == 0 || span[-1].block != span->block))
         write_block(&lane, thread, i);
-      open_slice(&lane, "phase", trace_states[span->state].name, trace_span_start_ns(thread, i),
+      open_slice(&lane, "phase", state_styles[span->state].name, trace_span_start_ns(thread, i),
                  span->end_ns);
       close_slice(file, "", span->counts);
     }
@@ -190,9 +190,9 @@ static void write_end(FILE *file, const struct trace_log *log) {
           ",\"dropped_calls\":%" PRId64 ",\"counters\":\"%s\",\"states\":{",
           FORMAT_VERSION, log->store.calls, trace_dropped_calls(log),
           log->counting ? "on" : log->counters_note);
-  for (int state = 0; state < TRACE_STATE_COUNT; state++) {
-    fprintf(file, "%s\"%s\":\"%s\"", state ? "," : "", trace_states[state].name,
-            trace_states[state].colour);
+  for (int state = 0; state < STATE_COUNT; state++) {
+    fprintf(file, "%s\"%s\":\"%s\"", state ? "," : "", state_styles[state].name,
+            state_styles[state].colour);
   }
   fputc('}', file);
   write_totals(file, log->shapes);

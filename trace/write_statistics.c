@@ -1,5 +1,6 @@
 // Statistics as text: timers, counters, instructions by state, and call times by shape.
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,13 +14,11 @@ static const struct {
 
 enum { NAME_WIDTH = 28 };
 
-static struct trace_text amount_text(double amount) {
+static struct label amount_text(double amount) {
   static const char *const prefixes[] = {"", " k", " M", " G", " T", " P"};
   int prefix = 0;
   for (; prefix < 5 && amount >= (prefix ? 1e3 : 1e4); prefix++) amount /= 1000;
-  struct trace_text text;
-  snprintf(text.text, sizeof text.text, "%.4g%s", amount, prefixes[prefix]);
-  return text;
+  return make_label("%.4g%s", amount, prefixes[prefix]);
 }
 
 static void write_heading(FILE *file, const char *title, const char *extra) {
@@ -33,8 +32,7 @@ static void write_row(FILE *file, const char *name, const struct running *runnin
                            (double)running->total, running_deviation(running)};
   fprintf(file, "%-*s %10" PRId64, NAME_WIDTH, name, running->count);
   for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
-    const struct trace_text text =
-        is_time ? trace_duration_text(values[i]) : amount_text(values[i]);
+    const struct label text = is_time ? trace_duration_label(values[i]) : amount_text(values[i]);
     fprintf(file, " %10s", running->count ? text.text : "-");
   }
 }
@@ -49,11 +47,11 @@ static void write_measures(FILE *file, const struct statistics *statistics, bool
 
 static void write_tables(FILE *file, const struct statistics *statistics, bool counting) {
   int64_t all_ns = 0;
-  for (int state = 0; state < TRACE_STATE_COUNT; state++) all_ns += statistics->states[state].total;
+  for (int state = 0; state < STATE_COUNT; state++) all_ns += statistics->states[state].total;
   write_heading(file, "Timers", "   share");
-  for (int state = 0; state < TRACE_STATE_COUNT; state++) {
+  for (int state = 0; state < STATE_COUNT; state++) {
     const struct running *times = &statistics->states[state];
-    write_row(file, trace_states[state].name, times, true);
+    write_row(file, state_styles[state].name, times, true);
     fprintf(file, " %6.1f%%\n", all_ns ? 100 * (double)times->total / (double)all_ns : 0);
   }
   write_measures(file, statistics, true);
@@ -61,10 +59,10 @@ static void write_tables(FILE *file, const struct statistics *statistics, bool c
   write_measures(file, statistics, false);
   if (!counting) return;
   write_heading(file, "Instructions", "     cycles    IPC");
-  for (int state = 0; state < TRACE_STATE_COUNT; state++) {
+  for (int state = 0; state < STATE_COUNT; state++) {
     const double cycles = (double)statistics->cycles[state].total;
     if (cycles == 0) continue;
-    write_row(file, trace_states[state].name, &statistics->instructions[state], false);
+    write_row(file, state_styles[state].name, &statistics->instructions[state], false);
     fprintf(file, " %10s %6.2f\n", amount_text(cycles).text,
             (double)statistics->instructions[state].total / cycles);
   }
@@ -76,11 +74,14 @@ static void write_shapes(FILE *file, const struct shape_table *table) {
   write_heading(file, "Shapes (rows x depth x cols)",
                 "  GFLOP/s  threads    lda    ldb    ldc  beta");
   for (int i = 0; i < table->count; i++) {
-    write_row(file, trace_shape_name(&rows[i].shape).text, &rows[i].wall_ns, true);
-    const struct trace_shape *shape = &rows[i].shape;
+    write_row(file, call_short_label(&rows[i].shape).text, &rows[i].wall_ns, true);
+    const struct call *shape = &rows[i].shape;
     fprintf(file, " %8.1f %8d %6" PRId64 " %6" PRId64 " %6" PRId64 " %5s\n",
-            trace_shape_flops(shape) / rows[i].wall_ns.mean, rows[i].threads, shape->lda,
-            shape->ldb, shape->ldc, trace_beta_name(shape->beta));
+            call_operations(shape) / rows[i].wall_ns.mean, rows[i].threads, shape->leading[LHS],
+            shape->leading[RHS], shape->leading[DST],
+            isnan(shape->beta) ? "other"
+            : shape->beta == 1 ? "1"
+                               : "0");
   }
   if (table->others.count) {
     write_row(file, "other shapes", &table->others, true);

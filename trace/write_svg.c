@@ -92,8 +92,8 @@ static void draw_lane(FILE *file, const struct trace_call *call, int t) {
     const double x = x_of(call, start_ns);
     fprintf(
         file, "<rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" fill=\"%s\"><title>%s: %s", x,
-        y, x_of(call, (double)span->end_ns) - x, height, trace_states[span->state].colour,
-        trace_states[span->state].name, trace_duration_text((double)span->end_ns - start_ns).text);
+        y, x_of(call, (double)span->end_ns) - x, height, state_styles[span->state].colour,
+        state_styles[span->state].name, trace_duration_label((double)span->end_ns - start_ns).text);
     if (span->block >= 0) fprintf(file, ", block %" PRId64, thread->blocks[span->block].id);
     if (!thread->joined) fputs(", never joined", file);
     write_ipc(file, span->counts);
@@ -120,13 +120,14 @@ static void draw_axis(FILE *file, const struct trace_call *call) {
     fprintf(file,
             "<path d=\"M%.1f %dv5\" stroke=\"#555\"/>"
             "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
-            x, y, x, y + 18, tick ? trace_duration_text(tick * step).text : "0");
+            x, y, x, y + 18, tick ? trace_duration_label(tick * step).text : "0");
   }
 }
 
-static double block_gflops(const struct trace_block *block, const struct trace_block_times *times) {
-  return 2 * (double)(block->end_row - block->start_row) *
-         (double)(block->end_col - block->start_col) *
+static double block_gflops(const struct trace_call *call, const struct trace_block *block,
+                           const struct trace_block_times *times) {
+  return call_element(&call->shape)->operations_a_step *
+         (double)(block->end_row - block->start_row) * (double)(block->end_col - block->start_col) *
          (double)(block->end_depth - block->start_depth) /
          fmax((double)(times->end_ns - times->start_ns), 1);
 }
@@ -149,7 +150,7 @@ static unsigned speed_colour(double share) {
 static void draw_block(FILE *file, const struct trace_call *call, int t,
                        const struct trace_block *block, const struct trace_block_times *times,
                        double fastest) {
-  const struct trace_shape *shape = &call->shape;
+  const struct call *shape = &call->shape;
   const double col_width = MAP_WIDTH / (double)shape->cols;
   const double row_height = body_height(call) / (double)shape->rows;
   const double depth_width =
@@ -159,7 +160,7 @@ static void draw_block(FILE *file, const struct trace_call *call, int t,
   const double y = row_height * (double)block->start_row;
   const double width = depth_width * (double)(block->end_depth - block->start_depth);
   const double height = row_height * (double)(block->end_row - block->start_row);
-  const double gflops = block_gflops(block, times);
+  const double gflops = block_gflops(call, block, times);
   fprintf(file,
           "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"#%06x\" "
           "stroke=\"#fff\" stroke-width=\"0.6\"><title>block %" PRId64 " on %s: rows %" PRId64
@@ -185,7 +186,7 @@ static void draw_map(FILE *file, const struct trace_call *call) {
       const struct trace_thread *thread = &call->threads[t];
       for (int32_t b = 0, cursor = 0; b < thread->block_count; b++) {
         const struct trace_block_times times = trace_block_times(thread, b, &cursor);
-        fastest = fmax(fastest, block_gflops(&thread->blocks[b], &times));
+        fastest = fmax(fastest, block_gflops(call, &thread->blocks[b], &times));
         if (pass == 1) draw_block(file, call, t, &thread->blocks[b], &times, fastest);
       }
     }
@@ -201,16 +202,16 @@ static void draw_map(FILE *file, const struct trace_call *call) {
 
 static void draw_panel(FILE *file, const struct panel *panel, int y) {
   const struct trace_call *call = panel->call;
-  const struct trace_plan *plan = &call->plan;
+  const struct plan_summary *plan = &call->plan;
   fprintf(
       file,
       "<g transform=\"translate(0 %d)\">\n"
       "<text x=\"%d\" y=\"-28\" font-size=\"14\" font-weight=\"bold\">%s: %s, %.1f GFLOP/s</text>\n"
       "<text x=\"%d\" y=\"-10\" fill=\"#555\">Call %" PRId64 ", %s of this shape's %" PRId64
       ". Strategy: %s, %s. Threads: %d (%s). Blocks: %" PRId64 ".</text>\n",
-      y + TITLE_HEIGHT, MARGIN, trace_shape_name(&call->shape).text,
-      trace_duration_text((double)call->wall_ns).text,
-      trace_shape_flops(&call->shape) / fmax((double)call->wall_ns, 1), MARGIN, call->number + 1,
+      y + TITLE_HEIGHT, MARGIN, call_short_label(&call->shape).text,
+      trace_duration_label((double)call->wall_ns).text,
+      call_operations(&call->shape) / fmax((double)call->wall_ns, 1), MARGIN, call->number + 1,
       panel->which, panel->row->wall_ns.count, plan->strategy, plan->isa, plan->threads,
       plan->provider, plan->blocks);
   for (int t = 0; t < plan->threads; t++) draw_lane(file, call, t);
@@ -231,12 +232,12 @@ static void draw_header(FILE *file, const struct trace_log *log, int panels) {
     fprintf(file, " %" PRId64 " calls dropped at the memory cap.", trace_dropped_calls(log));
   }
   fputs("</text>\n", file);
-  for (int state = 0; state < TRACE_STATE_COUNT; state++) {
+  for (int state = 0; state < STATE_COUNT; state++) {
     const int x = MARGIN + state * 98;
     fprintf(file,
             "<rect x=\"%d\" y=\"40\" width=\"14\" height=\"14\" fill=\"%s\"/>"
             "<text x=\"%d\" y=\"52\">%s</text>\n",
-            x, trace_states[state].colour, x + 19, trace_states[state].name);
+            x, state_styles[state].colour, x + 19, state_styles[state].name);
   }
 }
 

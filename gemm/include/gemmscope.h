@@ -54,7 +54,8 @@ GEMMSCOPE_API gemmscope_status gemmscope_dgemm(int layout, int trans_a, int tran
                                                double beta, double *c, int64_t ldc);
 
 /* The most threads that a call may use, from 1 to 1024, for the whole process. 0 restores the
- * default: GEMMSCOPE_NUM_THREADS, else OMP_NUM_THREADS, else the usable cores. */
+ * default: GEMMSCOPE_NUM_THREADS, else the host's OpenMP limit or OMP_NUM_THREADS, else the usable
+ * cores. */
 GEMMSCOPE_API gemmscope_status gemmscope_set_num_threads(int threads);
 GEMMSCOPE_API int gemmscope_get_num_threads(void);
 
@@ -86,6 +87,9 @@ typedef struct gemmscope_machine {
 } gemmscope_machine;
 
 GEMMSCOPE_API void gemmscope_get_machine(gemmscope_machine *machine);
+
+/* The name of the tuning table in use. */
+GEMMSCOPE_API const char *gemmscope_get_tuning(void);
 
 /* Runs nothing but multiply-adds on the calling thread, with the instruction set in use, and
  * returns how many floating-point operations that was. Timing it gives the core's peak. */

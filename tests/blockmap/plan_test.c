@@ -1,43 +1,49 @@
-// Plans for random problems, kernels and machines.
+// Plans for random products, kernels and machines.
 #include "blockmap/plan.h"
 
+#include "tests/kernels/wide.h"
 #include "tests/support/check.h"
 
-static const struct geometry geometries[] = {
-    {4, 16, 64, 6, 4, 6, 384}, {8, 8, 32, 6, 4, 6, 256}, {4, 8, 16, 6, 4, 3, 512},
-    {8, 4, 8, 6, 4, 3, 256},   {4, 4, 16, 6, 4, 6, 384}, {8, 2, 4, 4, 4, 2, 256},
-};
-
 struct trial {
-  struct problem problem;
-  const struct geometry *geometry;
+  struct product product;
+  struct target target;
   struct resources resources;
   struct plan plan;
 };
 
+static struct target random_target(uint64_t *seed) {
+  const struct isa *isa = kernels_supported((int)draw_below(seed, KERNELS_MOST_ISAS + 1));
+  const struct tuning *tuning = tuning_at((int)draw_below(seed, 8));
+  const bool forces = draw_below(seed, 4) == 0;
+  return (struct target){
+      (isa ? isa : &wide_isa)->lists[draw_below(seed, TYPE_COUNT)], tuning ? tuning : tuning_at(0),
+      forces ? (enum strategy_kind)(STRATEGY_TILES + draw_below(seed, 3)) : STRATEGY_ANY};
+}
+
+static struct operand random_operand(uint64_t *seed, int64_t leading) {
+  const bool along_depth = draw_below(seed, 2);
+  return (struct operand){.outer_stride = along_depth ? leading : 1,
+                          .depth_stride = along_depth ? 1 : leading};
+}
+
 static struct trial random_trial(uint64_t *seed, int64_t largest) {
   static const int64_t l2_sizes[] = {0, 1, 4096, 512 << 10, 2 << 20, INT64_MAX / 2};
-  struct trial t = {.geometry = &geometries[draw_below(seed, LENGTH_OF(geometries))]};
-  struct problem *p = &t.problem;
+  struct trial t = {.target = random_target(seed)};
+  struct product *p = &t.product;
   do {
-    *p = (struct problem){draw_size(seed, largest),
-                          draw_size(seed, largest),
-                          draw_size(seed, largest),
-                          1,
-                          1,
-                          1,
-                          1,
-                          1,
-                          1};
-    *(draw_below(seed, 2) ? &p->lhs_row_stride : &p->lhs_depth_stride) = larger(p->rows, p->depth);
-    *(draw_below(seed, 2) ? &p->rhs_col_stride : &p->rhs_depth_stride) = larger(p->cols, p->depth);
-    p->dst_col_stride = p->rows;
-    t.plan.strategy = strategy_choose(p, t.geometry);
+    p->dst_row_stride = 1;
+    p->dst_col_stride = p->rows = draw_size(seed, largest);
+    p->depth = draw_size(seed, largest);
+    p->cols = draw_size(seed, largest);
+    p->lhs = random_operand(seed, larger(p->rows, p->depth));
+    p->rhs = random_operand(seed, larger(p->cols, p->depth));
+    t.plan.strategy = strategy_choose(p, &t.target);
   } while (strategy_is_tiny(t.plan.strategy.kind));
-  if (t.plan.strategy.transposed) *p = problem_transposed(p);
+  if (t.plan.strategy.transposed) product_transpose(p);
   t.resources = (struct resources){(int)draw_size(seed, 300), l2_sizes[draw_below(seed, 6)],
                                    draw_below(seed, 2) ? PLAN_MIN_WORKSPACE_BYTES : 4 << 20};
-  plan_make(p, t.geometry, &t.resources, &t.plan);
+  const struct strategy strategy = t.plan.strategy;
+  plan_make(p, &t.target, &strategy, &t.resources, &t.plan);
   return t;
 }
 
@@ -57,9 +63,9 @@ TEST(blocks_cover_the_product_exactly_once) {
     int64_t volume = 0;
     for (int64_t id = 0; id < t.plan.map.blocks; id++) {
       const struct block b = blocks[id] = blockmap_block(&t.plan.map, id);
-      assert_inside(b.rows, t.problem.rows);
-      assert_inside(b.depth, t.problem.depth);
-      assert_inside(b.cols, t.problem.cols);
+      assert_inside(b.rows, t.product.rows);
+      assert_inside(b.depth, t.product.depth);
+      assert_inside(b.cols, t.product.cols);
       volume += b.rows.size * b.depth.size * b.cols.size;
       for (const struct block *other = blocks; other < blocks + id; other++) {
         if (overlap(b.rows, other->rows) && overlap(b.cols, other->cols)) {
@@ -67,7 +73,7 @@ TEST(blocks_cover_the_product_exactly_once) {
         }
       }
     }
-    assert_int_equal(volume, t.problem.rows * t.problem.depth * t.problem.cols);
+    assert_int_equal(volume, t.product.rows * t.product.depth * t.product.cols);
     test_free(blocks);
   }
 }
@@ -75,20 +81,22 @@ TEST(blocks_cover_the_product_exactly_once) {
 static void assert_block_fits(const struct trial *t, struct block block) {
   const struct plan *plan = &t->plan;
   const struct strategy *s = &plan->strategy;
-  const struct geometry *g = t->geometry;
-  const bool dots = strategy_uses_dots(s->kind);
-  const int64_t lhs_tiles =
-      divide_up(smaller(plan->panel_rows, block.rows.size), dots ? 1 : g->tile_rows);
-  const int64_t rhs_tiles = divide_up(block.cols.size, dots ? 1 : g->tile_cols);
-  const int64_t lhs_bytes = s->pack_lhs * lhs_tiles * plan->lhs_tile_stride * g->element_bytes;
-  const int64_t rhs_bytes = s->pack_rhs * rhs_tiles * plan->rhs_tile_stride * g->element_bytes;
+  const struct kernel *kernel = s->kernel;
+  const int64_t bytes = elements[t->target.kernels->type].bytes;
+  const int64_t lhs_strips =
+      divide_up(smaller(plan->panel_rows, block.rows.size), kernel->strip_width[LHS]);
+  const int64_t rhs_strips = divide_up(block.cols.size, kernel->strip_width[RHS]);
+  const int64_t lhs_bytes =
+      (s->access[LHS] != IN_PLACE) * lhs_strips * plan->strip_stride[LHS] * bytes;
+  const int64_t rhs_bytes =
+      (s->access[RHS] != IN_PLACE) * rhs_strips * plan->strip_stride[RHS] * bytes;
   const int64_t stage_bytes =
-      s->staged * round_up(block.rows.size, g->lanes) * block.cols.size * g->element_bytes;
-  assert_true(lhs_bytes <= plan->rhs_offset);
-  assert_true(plan->rhs_offset + rhs_bytes <= plan->stage_offset);
+      s->staged * round_up(block.rows.size, t->target.kernels->lanes) * block.cols.size * bytes;
+  assert_true(plan->packed_offset[LHS] + lhs_bytes <= plan->packed_offset[RHS]);
+  assert_true(plan->packed_offset[RHS] + rhs_bytes <= plan->stage_offset);
   assert_true(plan->stage_offset + stage_bytes <= plan->partial_sums_offset);
   if (s->depth_pieces == 1) return;
-  const int64_t sums_bytes = s->depth_pieces * t->problem.rows * t->problem.cols * g->element_bytes;
+  const int64_t sums_bytes = s->depth_pieces * t->product.rows * t->product.cols * bytes;
   assert_true(plan->partial_sums_offset + sums_bytes <= t->resources.workspace_bytes);
 }
 
@@ -105,10 +113,68 @@ TEST(plans_fit_the_workspace_for_any_size_and_reported_cache) {
   }
 }
 
+TEST(blocks_cover_each_items_triangle_once) {
+  enum { LARGEST = 60, MOST_ITEMS = 5 };
+  uint64_t seed = 3;
+  for (int i = 0; i < 300; i++) {
+    const int64_t size = draw_size(&seed, LARGEST);
+    const struct block_request request = {.rows = {size, 4, 16, 1},
+                                          .cols = {size, 3, 99, 1},
+                                          .depth = 1,
+                                          .depth_pieces = 1,
+                                          .batch = draw_size(&seed, MOST_ITEMS),
+                                          .triangle = (enum triangle)(i % 3),
+                                          .threads = (int)draw_size(&seed, 20),
+                                          .cycles = 1e6};
+    struct blockmap map;
+    blockmap_make(&request, &map);
+    unsigned char visits[MOST_ITEMS][LARGEST * LARGEST] = {{0}};
+    for (int64_t id = 0; id < map.blocks; id++) {
+      const struct block b = blockmap_block(&map, id);
+      for (int64_t at = 0; at < b.rows.size * b.cols.size; at++) {
+        visits[b.item]
+              [(b.rows.start + at % b.rows.size) * size + b.cols.start + at / b.rows.size]++;
+      }
+      if (request.triangle == TRIANGLE_LOWER) assert_true(b.rows.start >= b.cols.start);
+    }
+    for (int64_t at = 0; at < request.batch * size * size; at++) {
+      const int64_t row = at / size % size;
+      const int64_t col = at % size;
+      const bool outside =
+          request.triangle == (row < col ? TRIANGLE_LOWER : TRIANGLE_UPPER) && row != col;
+      assert_in_range(visits[at / size / size][row * size + col], !outside, 1);
+    }
+  }
+}
+
+TEST(a_tile_that_fits_the_shape_better_is_taken) {
+  const struct target target = {wide_isa.lists[TYPE_F32], tuning_at(0), STRATEGY_TILES};
+  const struct product p = {.rows = 16,
+                            .cols = 12,
+                            .depth = 100,
+                            .lhs = {NULL, 1, 16},
+                            .rhs = {NULL, 100, 1},
+                            .dst_row_stride = 1,
+                            .dst_col_stride = 16};
+  assert_int_equal(strategy_choose(&p, &target).kernel->tile[RHS], 12);
+}
+
+TEST(cores_get_their_familys_table) {
+  assert_string_equal(tuning_for("GenuineIntel", 6, 0x6a)->name, "intel-server");
+  assert_string_equal(tuning_for("AuthenticAMD", 0x17, 0x31)->name, "zen2");
+  assert_string_equal(tuning_for("AuthenticAMD", 0x19, 0x01)->name, "zen2");
+  assert_string_equal(tuning_for("AuthenticAMD", 0x19, 0x11)->name, "zen4");
+  assert_string_equal(tuning_for("AuthenticAMD", 0x1a, 0x02)->name, "zen4");
+  assert_string_equal(tuning_for("", 0, 0)->name, "default");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(blocks_cover_the_product_exactly_once),
       cmocka_unit_test(plans_fit_the_workspace_for_any_size_and_reported_cache),
+      cmocka_unit_test(blocks_cover_each_items_triangle_once),
+      cmocka_unit_test(a_tile_that_fits_the_shape_better_is_taken),
+      cmocka_unit_test(cores_get_their_familys_table),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

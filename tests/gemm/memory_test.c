@@ -62,7 +62,7 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 static void run_random_products(bool starved, bool may_allocate) {
   uint64_t seed = 1;
   for (int i = 0; i < 60; i++) {
-    struct sample s = sample_random(&seed, 4 + i % 2 * 4, 3000, 2e7);
+    struct sample s = sample_random(&seed, (enum element_type)(i % TYPE_COUNT), 3000, 2e7);
     sample_open(&s);
     const int before = requests;
     memory_fails = starved;
@@ -76,7 +76,7 @@ static void run_random_products(bool starved, bool may_allocate) {
 
 CHILD_TEST(the_steady_state_allocates_nothing) {
   gemmscope_set_num_threads(3);
-  REQUIRE(sample_passes(sample_plain(4, 300, 300, 300)));
+  REQUIRE(sample_passes(sample_plain(TYPE_F32, 300, 300, 300)));
   run_random_products(false, false);
 }
 
@@ -96,7 +96,7 @@ CHILD_TEST(results_are_right_with_no_memory_traced_or_not) {
 }
 
 static void *multiply_once(void *unused) {
-  REQUIRE(sample_passes(sample_plain(4, 200, 200, 200)));
+  REQUIRE(sample_passes(sample_plain(TYPE_F32, 200, 200, 200)));
   REQUIRE(mapped_bytes > 0);
   return unused;
 }
@@ -112,7 +112,7 @@ CHILD_TEST(a_callers_workspace_is_freed_when_it_exits) {
 }
 
 static int64_t mapped_after_square(int64_t size) {
-  struct sample s = sample_plain(4, size, size, size);
+  struct sample s = sample_plain(TYPE_F32, size, size, size);
   s.trans_b = true;
   REQUIRE(sample_passes(s));
   return mapped_bytes;

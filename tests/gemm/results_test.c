@@ -4,17 +4,17 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "gemm/job.h"
+#include "gemm/recent.h"
 #include "gemm/settings.h"
 #include "pool/workspace.h"
+#include "tests/kernels/wide.h"
 #include "tests/support/check.h"
 #include "tests/support/observe.h"
 
 enum { SKIPPED = 77 };
 
-extern const struct kernels kernels_wide_f32, kernels_wide_f64;
-
-static int bytes;
+static enum element_type type;
+static struct target usual[TYPE_COUNT];
 static int effort;  // percent of the full number of random cases
 
 // Between them, these reach every strategy with ragged edges.
@@ -24,7 +24,7 @@ static const int64_t varied_shapes[][3] = {{3, 5, 2},     {2, 70, 3},    {67, 33
 
 static struct sample varied(int index) {
   const int64_t *size = varied_shapes[index / 4];
-  struct sample s = sample_plain(bytes, size[0], size[1], size[2]);
+  struct sample s = sample_plain(type, size[0], size[1], size[2]);
   s.trans_a = index & 1;
   s.trans_b = index & 2;
   return s;
@@ -50,7 +50,7 @@ static void assert_result_is(const struct sample *s, const void *expected) {
 
 TEST(every_small_shape_is_right_in_every_transpose_and_layout) {
   for (int i = 0; i < 5 * 5 * 5 * 8; i++) {
-    struct sample s = sample_plain(bytes, i / 8 % 5 + 1, i / 40 % 5 + 1, i / 200 + 1);
+    struct sample s = sample_plain(type, i / 8 % 5 + 1, i / 40 % 5 + 1, i / 200 + 1);
     s.trans_a = i & 1;
     s.trans_b = i & 2;
     s.row_major = i & 4;
@@ -60,10 +60,10 @@ TEST(every_small_shape_is_right_in_every_transpose_and_layout) {
 }
 
 TEST(every_tile_edge_is_right_without_reading_c_or_leaving_an_operand) {
-  const struct kernels *kernels = settings_kernels(bytes);
-  for (int rows = 1; rows <= kernels->tile_rows + 1; rows++) {
-    for (int cols = 1; cols <= 2 * kernels->tile_cols + 1; cols++) {
-      struct sample s = sample_plain(bytes, rows, 9, cols);
+  const struct kernel *kernel = usual[type].kernels->kernels;
+  for (int rows = 1; rows <= kernel->tile[LHS] + 1; rows++) {
+    for (int cols = 1; cols <= 2 * kernel->tile[RHS] + 1; cols++) {
+      struct sample s = sample_plain(type, rows, 9, cols);
       s.beta = (rows + cols) % 3;
       assert_true(sample_passes(s));
     }
@@ -71,23 +71,26 @@ TEST(every_tile_edge_is_right_without_reading_c_or_leaving_an_operand) {
 }
 
 TEST(random_products_match_the_reference) {
-  uint64_t seed = (uint64_t)bytes;
+  uint64_t seed = type + 1;
   for (int i = 0; i < 8 * effort; i++) {
     gemmscope_set_num_threads((int)draw_size(&seed, 8));
-    assert_true(sample_passes(sample_random(&seed, bytes, i % 2 ? 200 : 6000, 8e6)));
+    assert_true(sample_passes(sample_random(&seed, type, i % 2 ? 200 : 6000, 8e6)));
   }
 }
 
 static unsigned features_of(const struct sample *s) {
-  const struct kernels *k = settings_kernels(bytes);
-  const struct geometry geometry = {k->element_bytes, k->lanes,    k->tile_rows, k->tile_cols,
-                                    k->dot_rows,      k->dot_cols, k->slab_depth};
-  const struct problem problem = {
-      s->rows,         s->depth,        s->cols, s->a.row_stride, s->a.col_stride,
-      s->b.col_stride, s->b.row_stride, 1,       s->rows};
-  const struct strategy chosen = strategy_choose(&problem, &geometry);
-  return 1U << chosen.kind | (unsigned)(chosen.pack_lhs << 5 | chosen.pack_rhs << 6 |
-                                        chosen.transposed << 7 | (chosen.depth_pieces > 1) << 8);
+  const struct product product = {
+      .rows = s->rows,
+      .depth = s->depth,
+      .cols = s->cols,
+      .lhs = {.outer_stride = s->a.row_stride, .depth_stride = s->a.col_stride},
+      .rhs = {.outer_stride = s->b.col_stride, .depth_stride = s->b.row_stride},
+      .dst_row_stride = 1,
+      .dst_col_stride = s->rows};
+  const struct strategy chosen = strategy_choose(&product, &usual[type]);
+  return 1U << chosen.kind |
+         (unsigned)((chosen.access[LHS] != IN_PLACE) << 5 | (chosen.access[RHS] != IN_PLACE) << 6 |
+                    chosen.transposed << 7 | (chosen.depth_pieces > 1) << 8);
 }
 
 TEST(every_strategy_is_reached_and_right) {
@@ -107,7 +110,7 @@ TEST(every_strategy_is_reached_and_right) {
 TEST(products_larger_than_the_caches_are_right) {
   if (effort < 100) skip();
   for (int i = 0; i < 4; i++) {
-    struct sample s = sample_plain(bytes, i < 2 ? 1601 : 70, 530, i < 2 ? 601 : 4100);
+    struct sample s = sample_plain(type, i < 2 ? 1601 : 70, 530, i < 2 ? 601 : 4100);
     s.trans_a = s.trans_b = i % 2;
     gemmscope_set_num_threads(1 + i % 2);
     assert_true(sample_passes(s));
@@ -117,7 +120,7 @@ TEST(products_larger_than_the_caches_are_right) {
 TEST(thread_count_and_tracing_do_not_change_a_bit) {
   uint64_t seed = 7;
   for (int i = 0; i < VARIED + effort; i++) {
-    struct sample s = i < VARIED ? varied(i) : sample_random(&seed, bytes, 3000, 8e6);
+    struct sample s = i < VARIED ? varied(i) : sample_random(&seed, type, 3000, 8e6);
     sample_open(&s);
     gemmscope_set_num_threads(1);
     void *alone = copy_of_result(&s);
@@ -132,22 +135,68 @@ TEST(thread_count_and_tracing_do_not_change_a_bit) {
   }
 }
 
-TEST(a_remembered_plan_serves_only_its_own_problem) {
-  const struct problem problem = {70, 80, 90, 1, 70, 80, 1, 1, 70};
-  const struct recent_plan entry = {.problem = problem, .kernels = settings_kernels(bytes)};
-  assert_true(recent_holds(&entry, &problem, entry.kernels));
-  assert_false(recent_holds(&entry, &problem, settings_kernels(12 - bytes)));
-  for (size_t at = 0; at < sizeof problem; at += sizeof(int64_t)) {
-    struct problem other = problem;
-    ((char *)&other)[at] ^= 2;
-    const bool never_varies = at == offsetof(struct problem, dst_row_stride);
-    assert_true(never_varies || !recent_holds(&entry, &other, entry.kernels));
+TEST(no_tuning_table_changes_a_bit) {
+  static struct tuning odd;
+  odd = *usual[type].tuning;
+  odd.cache = (struct cache_costs){4096, 8192, 1, 0.1, 30, 8, 8, 0.05};
+  odd.threads.cycles_a_thread = 500;
+  static struct target targets[TYPE_COUNT][2];
+  uint64_t seed = 8;
+  for (int i = 0; i < VARIED + effort; i++) {
+    struct sample s = i < VARIED ? varied(i) : sample_random(&seed, type, 3000, 8e6);
+    sample_open(&s);
+    settings_set_target(&usual[type]);
+    void *expected = copy_of_result(&s);
+    targets[type][i % 2] =
+        (struct target){usual[type].kernels, i % 2 ? &odd : tuning_named("default"), STRATEGY_ANY};
+    settings_set_target(&targets[type][i % 2]);
+    assert_result_is(&s, expected);
+    free(expected);
+    sample_close(&s);
+  }
+  settings_set_target(&usual[type]);
+}
+
+TEST(a_forced_strategy_is_taken_where_it_can_be_and_is_right) {
+  static struct target forced[TYPE_COUNT][STRATEGY_ANY];
+  uint64_t seed = 9;
+  for (enum strategy_kind kind = 0; kind < STRATEGY_ANY; kind++) {
+    forced[type][kind] = (struct target){usual[type].kernels, usual[type].tuning, kind};
+    settings_set_target(&forced[type][kind]);
+    gemmscope_plan plan;
+    const int trans_a = kind == STRATEGY_TINY_DOT ? GEMMSCOPE_TRANS : GEMMSCOPE_NO_TRANS;
+    gemmscope_get_plan(elements[type].bytes, GEMMSCOPE_COL_MAJOR, trans_a, GEMMSCOPE_NO_TRANS, 99,
+                       98, 97, &plan);
+    assert_string_equal(plan.strategy, strategy_names[kind]);
+    for (int i = 0; i < effort; i++)
+      assert_true(sample_passes(sample_random(&seed, type, i % 2 ? 40 : 6000, 4e6)));
+  }
+  settings_set_target(&usual[type]);
+}
+
+TEST(a_remembered_plan_serves_only_its_own_product) {
+  const struct recent_plan entry = {.target = usual};
+  struct product other = entry.product;
+  int64_t *const fields[] = {&other.rows,
+                             &other.depth,
+                             &other.cols,
+                             &other.dst_col_stride,
+                             &other.lhs.outer_stride,
+                             &other.lhs.depth_stride,
+                             &other.rhs.outer_stride,
+                             &other.rhs.depth_stride};
+  assert_true(recent_holds(&entry, &other, usual));
+  assert_false(recent_holds(&entry, &other, usual + 1));
+  for (int i = 0; i < LENGTH_OF(fields); i++) {
+    *fields[i] = 1;
+    assert_false(recent_holds(&entry, &other, usual));
+    *fields[i] = 0;
   }
 }
 
 TEST(a_and_b_are_not_read_when_alpha_or_depth_is_zero) {
   for (int i = 0; i < 6; i++) {
-    struct sample s = sample_plain(bytes, 37, i % 2 ? 0 : 11, 13);
+    struct sample s = sample_plain(type, 37, i % 2 ? 0 : 11, 13);
     s.alpha = i % 2;
     s.beta = (int)(i / 2) * 0.5;
     s.pad = 2;
@@ -163,7 +212,8 @@ TEST(a_and_b_are_not_read_when_alpha_or_depth_is_zero) {
 static struct matrix spread_out(const struct matrix *dense, int64_t leading) {
   struct matrix m = *dense;
   *(dense->row_stride == 1 ? &m.col_stride : &m.row_stride) = m.leading = leading;
-  m.mapping_bytes = (size_t)(leading * (dense->row_stride == 1 ? m.cols : m.rows) * bytes);
+  m.mapping_bytes =
+      (size_t)(leading * (dense->row_stride == 1 ? m.cols : m.rows) * elements[type].bytes);
   m.data = m.mapping = mmap(NULL, m.mapping_bytes, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (m.data == MAP_FAILED) skip();
@@ -200,7 +250,7 @@ TEST(stale_workspace_and_padding_lanes_raise_no_false_invalid_flag) {
     fill(&s.a, i % 3 ? 1 : INFINITY);
     fill(&s.b, i % 3 ? INFINITY : 1);
     const struct workspace workspace = workspace_acquire();
-    const uint32_t signalling_nan = bytes == 4 ? 0x7fa00000 : 0x7ff40000;
+    const uint32_t signalling_nan = type == TYPE_F32 ? 0x7fa00000 : 0x7ff40000;
     for (int64_t at = 0; at < workspace.bytes; at += 4) {
       memcpy(workspace.memory + at, &signalling_nan, 4);
     }
@@ -216,8 +266,8 @@ TEST(stale_workspace_and_padding_lanes_raise_no_false_invalid_flag) {
 }
 
 static void assert_workers_follow(const struct sample *s, void (*set_mode)(void)) {
-  fenv_t usual;
-  fegetenv(&usual);
+  fenv_t before;
+  fegetenv(&before);
   gemmscope_set_num_threads(4);
   void *in_usual_mode = copy_of_result(s);
   set_mode();
@@ -226,7 +276,7 @@ static void assert_workers_follow(const struct sample *s, void (*set_mode)(void)
   gemmscope_set_num_threads(4);
   while (!observe(s).helped) continue;
   assert_true(memcmp(s->c.data, alone, s->c.bytes) == 0);
-  fesetenv(&usual);
+  fesetenv(&before);
   assert_true(memcmp(alone, in_usual_mode, s->c.bytes) != 0);
   assert_result_is(s, in_usual_mode);
   free(alone);
@@ -244,22 +294,19 @@ static void flush_to_zero(void) {
 }
 
 TEST(workers_use_the_callers_rounding_and_flush_modes) {
-  struct sample s = sample_plain(bytes, 256, 128, 256);
+  struct sample s = sample_plain(type, 256, 128, 256);
   sample_open(&s);
   assert_workers_follow(&s, round_upward);
-  s.alpha = bytes == 4 ? 0x1p-126 : 0x1p-1022;
+  s.alpha = type == TYPE_F32 ? 0x1p-126 : 0x1p-1022;
   assert_workers_follow(&s, flush_to_zero);
   sample_close(&s);
 }
 
 int main(int argc, char **argv) {
-  static const struct kernel_pair wide = {&kernels_wide_f32, &kernels_wide_f64};
   if (argc != 3) return EXIT_FAILURE;
-  const struct kernel_pair *pair = strcmp(argv[1], "wide") == 0 ? &wide : kernels_named(argv[1]);
-  if (!pair) return SKIPPED;
+  const struct isa *isa = strcmp(argv[1], "wide") == 0 ? &wide_isa : kernels_named(argv[1]);
+  if (!isa) return SKIPPED;
   effort = (int)strtol(argv[2], NULL, 10);
-  settings_load();
-  settings_chosen_kernels = pair;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_small_shape_is_right_in_every_transpose_and_layout),
       cmocka_unit_test(every_tile_edge_is_right_without_reading_c_or_leaving_an_operand),
@@ -267,15 +314,19 @@ int main(int argc, char **argv) {
       cmocka_unit_test(every_strategy_is_reached_and_right),
       cmocka_unit_test(products_larger_than_the_caches_are_right),
       cmocka_unit_test(thread_count_and_tracing_do_not_change_a_bit),
-      cmocka_unit_test(a_remembered_plan_serves_only_its_own_problem),
+      cmocka_unit_test(no_tuning_table_changes_a_bit),
+      cmocka_unit_test(a_forced_strategy_is_taken_where_it_can_be_and_is_right),
+      cmocka_unit_test(a_remembered_plan_serves_only_its_own_product),
       cmocka_unit_test(a_and_b_are_not_read_when_alpha_or_depth_is_zero),
       cmocka_unit_test(offsets_past_2_to_the_31_are_right),
       cmocka_unit_test(stale_workspace_and_padding_lanes_raise_no_false_invalid_flag),
       cmocka_unit_test(workers_use_the_callers_rounding_and_flush_modes),
   };
   int failures = 0;
-  for (bytes = 4; bytes <= 8; bytes += 4) {
-    failures += cmocka_run_group_tests_name(bytes == 4 ? "f32" : "f64", tests, NULL, NULL);
+  for (type = 0; type < TYPE_COUNT; type++) {
+    usual[type] = (struct target){isa->lists[type], settings_target(type)->tuning, STRATEGY_ANY};
+    settings_set_target(&usual[type]);
+    failures += cmocka_run_group_tests_name(elements[type].name, tests, NULL, NULL);
   }
   return failures;
 }

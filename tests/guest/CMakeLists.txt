@@ -13,7 +13,7 @@ endif()
 
 add_library(test_sample_on_blas STATIC ../support/observe.c ../support/sample.c)
 target_compile_definitions(test_sample_on_blas PRIVATE THROUGH_CBLAS)
-target_link_libraries(test_sample_on_blas PUBLIC gemmscope_blas test_child)
+target_link_libraries(test_sample_on_blas PUBLIC gemmscope_blas gemmscope_call test_child)
 
 foreach(host ${hosts})
   add_library(host_${host} STATIC host_${host}.c)

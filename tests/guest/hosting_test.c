@@ -13,7 +13,7 @@
 static atomic_int calls_made;
 
 static void multiply_on_all_threads(void) {
-  REQUIRE(sample_passes(sample_plain(4, 200, 200, 200)));
+  REQUIRE(sample_passes(sample_plain(TYPE_F32, 200, 200, 200)));
 }
 
 static void wait_for_workers(int count) {
@@ -27,7 +27,8 @@ static pthread_t start(void *(*body)(void *), void *argument) {
 }
 
 static void *multiply_mixed_shapes(void *seed) {
-  for (int i = 0; i < 20; i++) REQUIRE(sample_passes(sample_random(seed, 4 + i % 2 * 4, 500, 4e6)));
+  for (int i = 0; i < 20; i++)
+    REQUIRE(sample_passes(sample_random(seed, (enum element_type)(i % TYPE_COUNT), 500, 4e6)));
   return NULL;
 }
 
@@ -38,7 +39,7 @@ static void *multiply_forever(void *sample) {
 
 static void keep_another_thread_multiplying(void) {
   static struct sample busy;
-  busy = sample_plain(4, 150, 150, 150);
+  busy = sample_plain(TYPE_F32, 150, 150, 150);
   sample_open(&busy);
   gemmscope_set_num_threads(3);
   pthread_detach(start(multiply_forever, &busy));
@@ -116,7 +117,7 @@ CHILD_TEST(a_64_kib_stack_is_enough) {
 CHILD_TEST(no_thread_starts_before_a_product_needs_it) {
   const int64_t threads = own_status("Threads");
   gemmscope_set_num_threads(4);
-  REQUIRE(sample_passes(sample_plain(4, 40, 40, 40)));
+  REQUIRE(sample_passes(sample_plain(TYPE_F32, 40, 40, 40)));
   REQUIRE(own_status("Threads") == threads);
 }
 
@@ -124,7 +125,7 @@ CHILD_TEST(no_thread_starts_before_a_product_needs_it) {
 CHILD_TEST(idle_workers_leave_and_come_back_when_needed) {
   gemmscope_set_num_threads(4);
   for (int i = 0; i < 2; i++) {
-    struct sample s = sample_plain(4, 400, 400, 400);
+    struct sample s = sample_plain(TYPE_F32, 400, 400, 400);
     sample_open(&s);
     while (!observe(&s).helped) continue;
     sample_close(&s);
@@ -151,7 +152,7 @@ static void unprotect(int number, siginfo_t *fault, void *context) {
 CHILD_TEST(a_host_may_resolve_a_workers_page_faults) {
   sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = unprotect, .sa_flags = SA_SIGINFO}, NULL);
   gemmscope_set_num_threads(3);
-  struct sample s = sample_plain(4, 400, 400, 400);
+  struct sample s = sample_plain(TYPE_F32, 400, 400, 400);
   sample_open(&s);
   while (faults_on_workers == 0) {
     REQUIRE(mprotect(s.a.mapping, s.a.mapping_bytes, PROT_NONE) == 0);
@@ -163,7 +164,7 @@ CHILD_TEST(a_host_may_resolve_a_workers_page_faults) {
 static pthread_barrier_t all_multiplied;
 
 static void *multiply_once_and_stay(void *unused) {
-  struct sample s = sample_plain(4, 48, 48, 48);
+  struct sample s = sample_plain(TYPE_F32, 48, 48, 48);
   s.trans_a = true;
   REQUIRE(sample_passes(s));
   pthread_barrier_wait(&all_multiplied);
@@ -178,7 +179,7 @@ CHILD_TEST(a_hundred_callers_of_a_small_product_take_little_memory) {
   pthread_barrier_init(&all_multiplied, NULL, CALLERS + 1);
   for (int i = 0; i < CALLERS; i++) callers[i] = start(multiply_once_and_stay, NULL);
   pthread_barrier_wait(&all_multiplied);
-  REQUIRE(SANITIZED || own_status("VmRSS") - before_kib < MOST_KIB);
+  REQUIRE(own_status("VmRSS") - before_kib < MOST_KIB || SANITIZED);
   pthread_barrier_wait(&all_multiplied);
   for (int i = 0; i < CALLERS; i++) pthread_join(callers[i], NULL);
 }
@@ -231,7 +232,7 @@ CHILD_TEST(more_threads_than_cores_still_finish) {
   CPU_SET((size_t)sched_getcpu(), &one);
   REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
   gemmscope_set_num_threads(32);
-  for (int i = 0; i < 5; i++) REQUIRE(sample_passes(sample_plain(8, 300, 300, 300)));
+  for (int i = 0; i < 5; i++) REQUIRE(sample_passes(sample_plain(TYPE_F64, 300, 300, 300)));
   pid_t worker = 0;
   wait_for_workers(1);
   own_workers(&worker);

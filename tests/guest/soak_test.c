@@ -21,25 +21,28 @@ static void *call_until_told(void *seed) {
   do {
     if (draw_below(seed, 8) == 0)
       gemmscope_set_num_threads((int)draw_below(seed, MOST_THREADS + 1));
-    REQUIRE(sample_passes(sample_random(seed, draw_below(seed, 2) ? 4 : 8, 2000, 1e7)));
+    REQUIRE(sample_passes(
+        sample_random(seed, (enum element_type)draw_below(seed, TYPE_COUNT), 2000, 1e7)));
     products++;
   } while (!round_over);
   return NULL;
 }
 
 static void multiply_in_child(void) {
-  REQUIRE(sample_passes(sample_plain(8, 150, 170, 130)));
+  REQUIRE(sample_passes(sample_plain(TYPE_F64, 150, 170, 130)));
   _exit(0);
 }
 
 // Callers come and go with each round, so memory is compared when only the workers are left.
 FRESH_TEST(no_wrong_result_no_hang_and_flat_memory) {
-  const double seconds = strtod(getenv("SOAK_SECONDS"), NULL);
+  const char *text = getenv("SOAK_SECONDS");
+  REQUIRE(text);
+  const double seconds = strtod(text, NULL);
   uint64_t seeds[CALLERS];
   for (int i = 0; i < CALLERS; i++) seeds[i] = (uint64_t)i << 32;
   if (host_set_limit) host_set_limit(3);
   gemmscope_set_num_threads(MOST_THREADS);
-  REQUIRE(sample_passes(sample_plain(4, 700, 700, 700)));
+  REQUIRE(sample_passes(sample_plain(TYPE_F32, 700, 700, 700)));
   int64_t first_kib = 0;
   int forks = 0;
   for (int round = 0; round < ROUNDS; round++) {
@@ -51,7 +54,7 @@ FRESH_TEST(no_wrong_result_no_hang_and_flat_memory) {
     const int64_t end_ns = now_ns() + (int64_t)(seconds * 1e9 / ROUNDS);
     for (; now_ns() < end_ns; usleep(20000)) {
       host_work();
-      REQUIRE(sample_passes(sample_plain(4, 300, 300, 300)));
+      REQUIRE(sample_passes(sample_plain(TYPE_F32, 300, 300, 300)));
       // A sanitizer's allocator may be locked by another thread at the fork.
       if (!SANITIZED) REQUIRE(child_succeeds(child_start(multiply_in_child)) && ++forks);
     }

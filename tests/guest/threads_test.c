@@ -14,7 +14,7 @@
 enum { THREADS = 3 };
 
 static struct sample large(void) {
-  struct sample s = sample_plain(4, 500, 300, 500);
+  struct sample s = sample_plain(TYPE_F32, 500, 300, 500);
   sample_open(&s);
   return s;
 }
@@ -29,7 +29,9 @@ static bool ran_on(const struct sample *s, const char *provider, int threads) {
   return sample_is_right(s) && seen.threads == threads && strcmp(seen.provider, provider) == 0;
 }
 
-static void multiply_and_check(void) { REQUIRE(sample_passes(sample_plain(8, 300, 300, 300))); }
+static void multiply_and_check(void) {
+  REQUIRE(sample_passes(sample_plain(TYPE_F64, 300, 300, 300)));
+}
 
 static void *run_on_hosts_threads(void *unused) {
   struct sample s = large();

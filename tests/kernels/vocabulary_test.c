@@ -4,11 +4,11 @@
 
 enum { SKIPPED = 77 };
 
-void check_vocabulary_f32(void);
-void check_vocabulary_f64(void);
+void check_vocabulary_F32(void);
+void check_vocabulary_F64(void);
 
-TEST(f32_words_match_scalar_arithmetic) { check_vocabulary_f32(); }
-TEST(f64_words_match_scalar_arithmetic) { check_vocabulary_f64(); }
+TEST(f32_words_match_scalar_arithmetic) { check_vocabulary_F32(); }
+TEST(f64_words_match_scalar_arithmetic) { check_vocabulary_F64(); }
 
 int main(void) {
   if (!kernels_named(ISA)) return SKIPPED;

@@ -73,7 +73,7 @@ TEST(a_second_caller_works_alone) {
   pool_release(&first);
 }
 
-static struct pool_activity take_activity(int thread) {
+static struct activity take_activity(int thread) {
   return pool_take_activity(&(struct pool_team){.provider = POOL_OWN}, thread, now_ns());
 }
 

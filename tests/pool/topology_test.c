@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "call/cgroup.h"
 #include "pool/affinity.h"
 #include "tests/support/check.h"
 
@@ -90,15 +91,24 @@ TEST(the_tightest_cgroup_quota_counts_rounded_up) {
   put("cgroups/v2/team/job/cpu.max", "max 100000\n");
   put("cgroups/v2/team/cpu.max", "250000 100000\n");
   put("cgroups/v2/cpu.max", "800000 100000\n");
-  assert_int_equal(cgroup_quota_cores("cgroups/v2.txt", "cgroups/v2"), 3);
+  assert_int_equal(cgroup_quota_cores((struct cgroup_files){"cgroups/v2.txt", "cgroups/v2"}), 3);
 
   put("cgroups/v1.txt", "5:memory:/other\n4:cpu,cpuacct:/not/mounted/here\n");
   put("cgroups/v1/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
   put("cgroups/v1/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
-  assert_int_equal(cgroup_quota_cores("cgroups/v1.txt", "cgroups/v1"), 1);
+  assert_int_equal(cgroup_quota_cores((struct cgroup_files){"cgroups/v1.txt", "cgroups/v1"}), 1);
   put("cgroups/v1/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
-  assert_int_equal(cgroup_quota_cores("cgroups/v1.txt", "cgroups/v1"), 0);
-  assert_int_equal(cgroup_quota_cores("cgroups/missing.txt", "cgroups/v1"), 0);
+  assert_int_equal(cgroup_quota_cores((struct cgroup_files){"cgroups/v1.txt", "cgroups/v1"}), 0);
+  assert_int_equal(cgroup_quota_cores((struct cgroup_files){"cgroups/missing.txt", "cgroups/v1"}),
+                   0);
+}
+
+TEST(a_memory_limit_on_a_nested_cgroup_counts) {
+  put("memory/own.txt", "0::/slurm/job/step\n");
+  put("memory/v2/slurm/job/step/memory.max", "max\n");
+  put("memory/v2/slurm/job/memory.max", "5000000000\n");
+  assert_int_equal(cgroup_memory_bytes((struct cgroup_files){"memory/own.txt", "memory/v2"}),
+                   5000000000);
 }
 
 int main(void) {
@@ -110,6 +120,7 @@ int main(void) {
       cmocka_unit_test(the_affinity_mask_is_respected_and_left_alone),
       cmocka_unit_test(loading_sets_no_environment_variable),
       cmocka_unit_test(the_tightest_cgroup_quota_counts_rounded_up),
+      cmocka_unit_test(a_memory_limit_on_a_nested_cgroup_counts),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
 #include "tests/support/sample.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,38 +13,29 @@
 // Past this many multiply-adds, rows are checked as signed sums, which takes quadratic time.
 static const double most_work_by_element = 60000;
 
-static char *address_of(const struct matrix *matrix, int64_t row, int64_t col) {
-  return matrix->data +
-         (row * matrix->row_stride + col * matrix->col_stride) * matrix->element_bytes;
-}
-
 double matrix_get(const struct matrix *matrix, int64_t row, int64_t col) {
-  const void *at = address_of(matrix, row, col);
-  return matrix->element_bytes == 4 ? *(const float *)at : *(const double *)at;
+  return elements[matrix->type].load(matrix->data,
+                                     row * matrix->row_stride + col * matrix->col_stride);
 }
 
 void matrix_set(const struct matrix *matrix, int64_t row, int64_t col, double value) {
-  void *at = address_of(matrix, row, col);
-  if (matrix->element_bytes == 4) {
-    *(float *)at = (float)value;
-  } else {
-    *(double *)at = value;
-  }
+  elements[matrix->type].store(matrix->data, row * matrix->row_stride + col * matrix->col_stride,
+                               value);
 }
 
 static struct matrix matrix_open(const struct sample *sample, int64_t rows, int64_t cols,
                                  bool transposed) {
   const bool by_rows = sample->row_major != transposed;
   const int64_t leading = (by_rows ? cols : rows) + sample->pad;
-  struct matrix m = {.element_bytes = sample->element_bytes,
+  struct matrix m = {.type = sample->type,
                      .rows = rows,
                      .cols = cols,
                      .row_stride = by_rows ? leading : 1,
                      .col_stride = by_rows ? 1 : leading,
                      .leading = leading};
-  const int64_t elements = (rows - 1) * m.row_stride + (cols - 1) * m.col_stride + 1;
+  const int64_t count = (rows - 1) * m.row_stride + (cols - 1) * m.col_stride + 1;
   const size_t page = (size_t)getpagesize();
-  m.bytes = rows && cols ? (size_t)(elements * m.element_bytes) : 0;
+  m.bytes = rows && cols ? (size_t)(count * elements[m.type].bytes) : 0;
   const size_t inner = (m.bytes + page - 1) / page * page;
   m.mapping_bytes = inner + 2 * page;
   m.mapping = mmap(NULL, m.mapping_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -79,14 +69,14 @@ void sample_close(struct sample *s) {
   for (int i = 0; i < 4; i++) munmap(all[i]->mapping, all[i]->mapping_bytes);
 }
 
-struct sample sample_plain(int element_bytes, int64_t rows, int64_t depth, int64_t cols) {
-  return (struct sample){
-      .element_bytes = element_bytes, .rows = rows, .depth = depth, .cols = cols, .alpha = 1};
+struct sample sample_plain(enum element_type type, int64_t rows, int64_t depth, int64_t cols) {
+  return (struct sample){.type = type, .rows = rows, .depth = depth, .cols = cols, .alpha = 1};
 }
 
-struct sample sample_random(uint64_t *seed, int element_bytes, int64_t largest, double most_work) {
+struct sample sample_random(uint64_t *seed, enum element_type type, int64_t largest,
+                            double most_work) {
   static const double scales[] = {1, 0, -0.75, 1, 2.5};
-  struct sample s = {.element_bytes = element_bytes};
+  struct sample s = {.type = type};
   double widest_face;
   do {
     s.rows = draw_size(seed, largest);
@@ -122,7 +112,7 @@ gemmscope_status sample_run(const struct sample *s) {
   const void *a = s->a.data;
   const void *b = s->b.data;
   void *c = memcpy(s->c.data, s->c_before.data, s->c.bytes);
-  if (s->element_bytes == 4) return MULTIPLY(sgemm, float);
+  if (s->type == TYPE_F32) return MULTIPLY(sgemm, float);
   return MULTIPLY(dgemm, double);
 }
 
@@ -134,16 +124,16 @@ void *sample_copy_result(const struct sample *s) {
 
 static bool complain(const struct sample *s, const char *what, int64_t row, int64_t col) {
   fprintf(stderr,
-          "%" PRId64 "x%" PRId64 "x%" PRId64 " f%d %c%c %s pad %" PRId64
+          "%" PRId64 "x%" PRId64 "x%" PRId64 " %s %c%c %s pad %" PRId64
           " alpha %g beta %g: wrong %s at %" PRId64 ", %" PRId64 "\n",
-          s->rows, s->depth, s->cols, s->element_bytes * 8, "NT"[s->trans_a], "NT"[s->trans_b],
+          s->rows, s->depth, s->cols, elements[s->type].name, "NT"[s->trans_a], "NT"[s->trans_b],
           s -> row_major ? "row" : "col", s->pad, s->alpha, s->beta, what, row, col);
   return false;
 }
 
 // Operands lie between -1 and 1, and rounding errors grow like a random walk.
 static long double tolerance(const struct sample *s) {
-  return 4 * ((long double)s->depth + 2) * (s->element_bytes == 4 ? FLT_EPSILON : DBL_EPSILON);
+  return 4 * ((long double)s->depth + 2) * elements[s->type].epsilon;
 }
 
 // The part of an element of C that should be alpha A B.
@@ -192,8 +182,8 @@ static bool row_sums_are_right(const struct sample *s) {
 }
 
 static bool padding_is_untouched(const struct sample *s) {
-  const size_t line = (size_t)(s->c.leading * s->element_bytes);
-  const size_t padding = (size_t)(s->pad * s->element_bytes);
+  const size_t line = (size_t)(s->c.leading * elements[s->type].bytes);
+  const size_t padding = (size_t)(s->pad * elements[s->type].bytes);
   for (size_t end = line; padding && end <= s->c.bytes; end += line) {
     if (memcmp(s->c.data + end - padding, s->c_before.data + end - padding, padding) != 0) {
       return complain(s, "padding", (int64_t)end, 0);

@@ -6,17 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "call/types.h"
 #include "gemmscope.h"
 
 struct matrix {
-  int element_bytes;
+  enum element_type type;
   int64_t rows, cols, row_stride, col_stride, leading;
   char *data, *mapping;
   size_t bytes, mapping_bytes;
 };
 
 struct sample {
-  int element_bytes;
+  enum element_type type;
   int64_t rows, depth, cols;
   bool row_major, trans_a, trans_b;
   int64_t pad;
@@ -26,8 +27,9 @@ struct sample {
 };
 
 // Sizes up to `largest`, with at most `most_work` multiply-adds. Not yet opened.
-struct sample sample_random(uint64_t *seed, int element_bytes, int64_t largest, double most_work);
-struct sample sample_plain(int element_bytes, int64_t rows, int64_t depth, int64_t cols);
+struct sample sample_random(uint64_t *seed, enum element_type type, int64_t largest,
+                            double most_work);
+struct sample sample_plain(enum element_type type, int64_t rows, int64_t depth, int64_t cols);
 
 // Padding is NaN, and so is C if beta is 0.
 void sample_open(struct sample *sample);

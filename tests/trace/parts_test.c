@@ -68,13 +68,13 @@ TEST(the_shape_table_is_bounded_loses_no_time_and_has_room_for_a_late_costly_sha
 }
 
 static void record_call(int switches, int64_t busy_ns) {
-  static const struct trace_plan plan = {
+  static const struct plan_summary plan = {
       .isa = "none", .strategy = "tiny", .threads = 1, .blocks = 1};
-  struct trace_recorder *recorder = trace_claim(&(struct trace_shape){4, 4, 4, .element_bytes = 4});
-  struct trace_lane *lane = trace_open_single_block(recorder, &plan, TRACE_KERNEL);
+  struct trace_recorder *recorder = trace_claim(&(struct call){4, 4, 4, .batch = 1});
+  struct trace_lane *lane = trace_open_single_block(recorder, &plan, STATE_KERNEL);
   const int64_t start_ns = busy_ns ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
   while (busy_ns && clock_ns(CLOCK_THREAD_CPUTIME_ID) < start_ns + busy_ns) continue;
-  for (int i = 0; i < switches; i++) trace_enter(lane, i % 2 ? TRACE_KERNEL : TRACE_PACK_LHS);
+  for (int i = 0; i < switches; i++) trace_enter(lane, i % 2 ? STATE_KERNEL : STATE_PACK_LHS);
   trace_close(recorder);
 }
 
@@ -114,8 +114,8 @@ TEST(past_the_cap_statistics_stay_exact_and_every_output_counts_the_dropped_call
   assert_in_range(log.store.calls, 1, 4096 / sizeof(struct trace_call));
   assert_int_equal(log.calls, 100);
   const struct statistics *totals = &log.recorders->lanes[0]->totals;
-  assert_int_equal(totals->states[TRACE_PACK_LHS].count, 3 * LANE_MAX_SPANS / 2);
-  assert_int_equal(totals->states[TRACE_PACK_LHS].total + totals->states[TRACE_KERNEL].total,
+  assert_int_equal(totals->states[STATE_PACK_LHS].count, 3 * LANE_MAX_SPANS / 2);
+  assert_int_equal(totals->states[STATE_PACK_LHS].total + totals->states[STATE_KERNEL].total,
                    totals->measures[MEASURE_CALL].total);
   char words[64];
   snprintf(words, sizeof words, "%d calls dropped", (int)trace_dropped_calls(&log));

@@ -193,6 +193,8 @@ class Files(Traced):
             "bad RUY_TRACE_FILTER_COLS": {"RUY_TRACE_FILTER_COLS": "many"},
             "cannot write": {"RUY_TRACE_FILE": "missing/t.json"},
             "bad GEMMSCOPE_NUM_THREADS": {"RUY_TRACE": 0, "GEMMSCOPE_NUM_THREADS": "-2"},
+            "GEMMSCOPE_TUNING='z80': expected one of": {"RUY_TRACE": 0, "GEMMSCOPE_TUNING": "z80"},
+            "GEMMSCOPE_STRATEGY": {"RUY_TRACE": 0, "GEMMSCOPE_STRATEGY": "guess"},
             "GEMMSCOPE_ISA": {"RUY_TRACE": 0, "GEMMSCOPE_ISA": "mmx"},
         }.items():
             (line,) = self.trace(

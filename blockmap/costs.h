@@ -1,0 +1,18 @@
+// The cost model: what each kind of strategy packs, and its cycles on one core. Pure functions.
+#ifndef BLOCKMAP_COSTS_H
+#define BLOCKMAP_COSTS_H
+
+#include "blockmap/strategy.h"
+
+// The depth that this kind takes at a time. No tuning has a say in it.
+int64_t costs_slab_depth(enum strategy_kind kind, const struct product *product,
+                         const struct kernel_list *kernels);
+
+// Evens out slabs of at most about `largest`.
+int64_t costs_even_slab(int64_t depth, int64_t largest);
+
+// Given its kind, kernel, slab depth and staging, fills in a strategy's access and cycles.
+void costs_estimate(const struct product *product, const struct kernel_list *kernels,
+                    const struct cache_costs *cache, struct strategy *strategy);
+
+#endif

@@ -1,0 +1,69 @@
+#include "blockmap/tuning.h"
+
+#include <string.h>
+#include <strings.h>
+
+// Measured on Zen 3, and checked on Zen 5.
+#define ZEN_CACHE                                                                            \
+  {                                                                                          \
+    .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .far_bytes_a_cycle = 12,                    \
+    .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.5, .many_panels_rows = 1536, \
+    .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16                                          \
+  }
+#define ZEN_THREADS                                                              \
+  {                                                                              \
+    .cycles_a_thread = 8000, .cycles_worth_waking = 300000, .block_cycles = 600, \
+    .row_cut_cycles_a_column = 20, .shared_line_cycles = 40                      \
+  }
+
+#define INTEL "GenuineIntel"
+#define AMD "AuthenticAMD"
+
+const struct cache_costs tuning_nominal_costs = ZEN_CACHE;
+
+static const struct tuning tables[] = {
+    {.name = "intel-server",  // Skylake, Ice Lake, Sapphire, Granite and Emerald Rapids, and later
+     .cpus = {{INTEL, 6, 0x55, 0x55},
+              {INTEL, 6, 0x6a, 0x6c},
+              {INTEL, 6, 0x8f, 0x8f},
+              {INTEL, 6, 0xad, 0xae},
+              {INTEL, 6, 0xcf, 0xcf},
+              {INTEL, 19, 0, 0xff}},
+     .cache = ZEN_CACHE,
+     .threads = ZEN_THREADS,
+     .prefetches_into_l1 = true},
+    {.name = "zen4",  // and Zen 5
+     .cpus = {{AMD, 0x19, 0x10, 0x1f}, {AMD, 0x19, 0x60, 0xaf}, {AMD, 0x1a, 0, 0xff}},
+     .cache = ZEN_CACHE,
+     .threads = ZEN_THREADS,
+     .prefetches_into_l1 = true},
+    {.name = "zen2",  // and Zen 3
+     .cpus = {{AMD, 0x17, 0x30, 0xff}, {AMD, 0x19, 0, 0xff}},
+     .cache = ZEN_CACHE,
+     .threads = ZEN_THREADS},
+    {.name = "default", .cache = ZEN_CACHE, .threads = ZEN_THREADS},
+};
+
+enum { TABLES = sizeof tables / sizeof *tables };
+
+const struct tuning *tuning_at(int index) { return index < TABLES ? &tables[index] : NULL; }
+
+const struct tuning *tuning_for(const char *vendor, int family, int model) {
+  for (const struct tuning *table = tables; table < tables + TABLES; table++) {
+    for (int i = 0; i < TUNING_MOST_RANGES && table->cpus[i].vendor; i++) {
+      const struct cpu_models *cpus = &table->cpus[i];
+      if (strcmp(cpus->vendor, vendor) == 0 && cpus->family == family &&
+          cpus->first_model <= model && model <= cpus->last_model) {
+        return table;
+      }
+    }
+  }
+  return &tables[TABLES - 1];
+}
+
+const struct tuning *tuning_named(const char *name) {
+  for (const struct tuning *table = tables; table < tables + TABLES; table++) {
+    if (strcasecmp(table->name, name) == 0) return table;
+  }
+  return NULL;
+}

@@ -1,0 +1,1 @@
+add_library(gemmscope_call OBJECT call.c cgroup.c)

@@ -1,0 +1,61 @@
+// What a kernel says of itself, so that the planner can choose one and the driver can run it
+// without asking which it is. Kernels keep no state, never allocate and cannot fail.
+#ifndef CALL_KERNEL_H
+#define CALL_KERNEL_H
+
+#include "call/product.h"
+
+// A family fixes the order of sums. Its kernels all give the same bits.
+enum kernel_family {
+  // Outer products: needs lhs.outer_stride = dst_row_stride = 1. Each element is one chain of
+  // multiply-adds in depth order, wherever it falls in a tile.
+  FAMILY_OUTER,
+  // Dot products: needs depth_stride = 1 on both sides. The order of sums depends on depth alone.
+  FAMILY_DOT,
+  FAMILY_COUNT,
+};
+
+// Copies a part of an operand into strips, `strip_stride` elements apart. Each strip needs room for
+// one vector past its last element.
+struct packing {
+  int64_t outer, depth;
+  void *packed;
+  int64_t strip_stride;
+  bool spares_l2;  // prefetches the source past L2, since it is read once
+};
+
+struct kernel {
+  enum kernel_family family;
+  int tile[SIDES];         // rows and cols
+  int depth_group;         // steps in depth that it takes at once
+  int strip_width[SIDES];  // lines of the operand in one packed strip
+  // Turns the operand into its copy, as `multiply` takes it.
+  void (*pack[SIDES])(const struct packing *packing, struct operand *operand);
+  void (*multiply)(const struct product *product);
+};
+
+// dst = alpha (sum of `count` column-major parts, in order) + beta dst. The parts are overwritten.
+// With no parts, dst = beta dst.
+struct reduction {
+  int64_t rows, cols;
+  void *parts;
+  int64_t count, part_stride, part_col_stride;
+  void *dst;
+  int64_t dst_row_stride, dst_col_stride;
+  double alpha, beta;
+};
+
+// The kernels of one instruction set for one type.
+struct kernel_list {
+  const char *isa;
+  enum element_type type;
+  int lanes, slab_depth;
+  // Each family's usual kernel is at that family's index, and any others follow.
+  const struct kernel *kernels;
+  int count;
+  void (*reduce)(const struct reduction *reduction);
+  // Runs multiply-adds on registers only, and returns how many operations that was.
+  double (*saturate_fma)(int64_t iterations);
+};
+
+#endif

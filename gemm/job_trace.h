@@ -1,0 +1,20 @@
+// Tells the tracer about a job, in the caller's coordinates.
+#ifndef GEMM_JOB_TRACE_H
+#define GEMM_JOB_TRACE_H
+
+#include "gemm/job.h"
+
+// As for one block on the caller alone.
+struct plan_summary job_summarise(const struct job *job, const struct strategy *strategy);
+
+// What a thread does first with a block.
+enum state job_first_state(const struct job *job, const struct strategy *strategy);
+
+// Around the run of a traced job, while it has its team.
+void job_trace_planned(const struct job *job);
+void job_trace_done(const struct job *job);
+
+// Locates a block that has just been reserved, and starts its record.
+struct block job_trace_block(const struct job *job, struct trace_lane *lane, int64_t id);
+
+#endif
