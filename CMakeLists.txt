@@ -36,7 +36,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE)
 # Fused or reordered arithmetic at the compiler's whim would make bits depend on the code path.
 # Link-time optimisation would keep the static library's own names from being hidden.
-add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers
   -fno-fast-math -ffp-contract=off -fno-math-errno
   -fno-lto
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. $<$<BOOL:${GEMMSCOPE_WERROR}>:-Werror>)

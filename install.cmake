@@ -11,19 +11,12 @@ file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_F
 file(RELATIVE_PATH lib_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_PREFIX})
 configure_file(gemm/gemmscope.pc.in gemmscope.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/gemmscope.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(GEMMSCOPE_BUILD_BENCH)
   install(TARGETS bench)
   install(TARGETS bench-worker gemmscope_record DESTINATION ${CMAKE_INSTALL_LIBDIR}/gemmscope)
-  # The man page holds --help's text, so the two cannot differ.
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS bench/cli/help.txt)
-  file(READ bench/cli/help.txt help)
-  string(REPLACE "-" "\\-" help "${help}")
-  string(REGEX REPLACE "\n\n([A-Z][^\n:]*):\n" "\n.SS \\1\n" help "${help}")
-  string(STRIP "${help}" help)
-  configure_file(bench/cli/bench.1.in bench.1 @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/bench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0)  # loaded at run time, so no tool can find it
 endif()

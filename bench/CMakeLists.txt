@@ -1,44 +1,55 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.11)
+pkg_check_modules(YAJL REQUIRED yajl)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
 # Run at every build, because the commit can change when no file does.
-file(GLOB embedded CONFIGURE_DEPENDS cli/help.txt report/page.* shapes/suites/*.csv)
+file(GLOB embedded CONFIGURE_DEPENDS formats/page.* shapes/suites/*.csv)
 add_custom_target(bench_embedded BYPRODUCTS embedded.c VERBATIM
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/embedded.c -DSOURCE=${PROJECT_SOURCE_DIR}
     "-DFILES=${embedded}" -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
 
 # What the worker shares with bench. It must not link the engine.
-add_library(bench_base STATIC shapes/shape.c support/support.c worker/operands.c)
-target_link_libraries(bench_base PUBLIC m)
+add_library(bench_base STATIC
+  support/index.c support/support.c support/text.c worker/blas.c worker/operands.c
+  $<TARGET_OBJECTS:gemmscope_call> $<TARGET_OBJECTS:gemmscope_host>)
+target_include_directories(bench_base SYSTEM PRIVATE ${UTHASH_INCLUDE_DIR})
+target_link_libraries(bench_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
-add_executable(bench-worker worker/library.c worker/main.c worker/placement.c)
-target_link_libraries(bench-worker PRIVATE bench_base ${CMAKE_DL_LIBS})
+add_executable(bench-worker
+  worker/check.c worker/identity.c worker/libxsmm.c worker/main.c worker/onednn.c worker/threads.c)
+target_link_libraries(bench-worker PRIVATE bench_base)
 
 add_library(gemmscope_record MODULE record/forward.c record/recorder.c)
-target_link_libraries(gemmscope_record PRIVATE gemmscope_host)
+target_link_libraries(gemmscope_record PRIVATE gemmscope_call gemmscope_host)
 
 set_target_properties(bench-worker gemmscope_record PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gemmscope
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gemmscope)
 
 add_library(bench_parts STATIC
-  cli/info.c cli/options.c cli/workload.c
-  compare/command.c compare/comparison.c compare/documents.c compare/libraries.c compare/phases.c
-  compare/sequential.c compare/verdict.c
-  record/command.c
-  report/command.c report/csv.c report/export.c report/html.c report/markdown.c report/outputs.c
-  report/table.c
-  results/document.c results/load.c results/summary.c
-  explain/causes.c explain/explain.c explain/profile.c
-  run/findings.c run/run.c run/traced.c
-  shapes/csv_file.c shapes/mkl_log.c shapes/sizes.c shapes/sources.c
-  support/files.c ${CMAKE_CURRENT_BINARY_DIR}/embedded.c
-  timing/contest.c timing/machine.c timing/peers.c timing/process.c timing/statistics.c)
+  commands/compare.c commands/findings.c commands/info.c commands/inputs.c commands/options.c
+  commands/outputs.c commands/record.c commands/report.c commands/run.c commands/traced.c
+  compare/live.c compare/phases.c compare/sequential.c
+  explain/causes.c explain/explain.c
+  formats/comparison_file.c formats/csv.c formats/export.c formats/fields.c formats/html.c
+  formats/json.c formats/markdown.c formats/result_file.c formats/table.c formats/trace_file.c
+  results/comparison.c results/history.c results/measured.c results/profile.c results/run.c
+  results/summary.c results/verdict.c
+  shapes/mkl_log.c shapes/onednn_log.c shapes/rows.c shapes/shape.c shapes/sizes.c shapes/sources.c
+  shapes/table.c shapes/workload.c
+  support/files.c support/statistics.c ${CMAKE_CURRENT_BINARY_DIR}/embedded.c
+  timing/compile.c timing/contest.c timing/fairness.c timing/machine.c timing/peers.c timing/process.c)
 add_dependencies(bench_parts bench_embedded)
-target_link_libraries(bench_parts PUBLIC bench_base gemmscope gemmscope_files ${CMAKE_DL_LIBS} PkgConfig::JANSSON ${CSV_LIBRARY} Threads::Threads)
+target_link_libraries(bench_parts PUBLIC bench_base gemmscope gemmscope_files
+  PkgConfig::GEMMSCOPE_HWLOC PkgConfig::JANSSON ${YAJL_LINK_LIBRARIES} ${CSV_LIBRARY})
 
 add_executable(bench main.c)
 target_link_libraries(bench PRIVATE bench_parts)
 add_dependencies(bench bench-worker gemmscope_blas gemmscope_record)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(bench PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib} BUILD_RPATH_USE_ORIGIN ON)
+
+add_custom_command(TARGET bench POST_BUILD BYPRODUCTS ${PROJECT_BINARY_DIR}/bench.1 VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DBENCH=$<TARGET_FILE:bench> -DOUTPUT=${PROJECT_BINARY_DIR}/bench.1
+    -DPROJECT_VERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_SOURCE_DIR}/commands/manual.cmake)

@@ -1,15 +1,14 @@
 #include <errno.h>
 #include <gemmscope.h>
 #include <signal.h>
-#include <string.h>
 
-#include "bench/cli/commands.h"
-#include "bench/support/files.h"
+#include "bench/commands/commands.h"
 
 static int dispatch(const struct options *options) {
-  if (options->help) return fputs(embedded_file("help.txt"), stdout) < 0;
-  if (options->version) return printf("gemmscope %s\n", gemmscope_version()) < 0;
-  if (!options_check_outputs(options)) return EXIT_TROUBLE;
+  if (options->help) options_print_help(stdout);
+  if (options->version && !options->help) printf("gemmscope %s\n", gemmscope_version());
+  if (options->help || options->version) return 0;
+  if (!outputs_check(options)) return EXIT_TROUBLE;
   switch (options->command) {
     case COMPARE:
       return command_compare(options);
@@ -26,11 +25,18 @@ static int dispatch(const struct options *options) {
   }
 }
 
+// A reader that leaves early, such as head, must not cost the run its files. Unlike ignoring the
+// signal, a handler is not passed on to programs that bench starts.
+static volatile sig_atomic_t reader_left;
+static void note_reader_left(int number) { reader_left = number; }
+
 int main(int argc, char **argv) {
+  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = note_reader_left}, NULL);
   struct options options;
   int status = options_parse(argc, argv, &options) ? dispatch(&options) : EXIT_TROUBLE;
+  free(options.environment.items);
   progress(NULL);
-  if (fflush(stdout) != 0 || ferror(stdout)) {
+  if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_left) {
     note("cannot write to standard output: %s", strerror(errno));
     status = EXIT_TROUBLE;
   }

@@ -48,6 +48,23 @@ double call_operations(const struct call *call) {
          (double)call->depth * cols;
 }
 
+struct call call_in_layout(const struct call *call, bool row_major) {
+  struct call other = *call;
+  if (call->row_major == row_major) return other;
+  other.row_major = row_major;
+  other.rows = call->cols;
+  other.cols = call->rows;
+  if (call->triangle)
+    other.triangle = call->triangle == TRIANGLE_LOWER ? TRIANGLE_UPPER : TRIANGLE_LOWER;
+  for (enum side side = LHS; side < SIDES; side++) {
+    other.leading[side] = call->leading[!side];
+    other.batch_stride[side] = call->batch_stride[!side];
+    other.transposed[side] = call->transposed[!side];
+    other.conjugated[side] = call->conjugated[!side];
+  }
+  return other;
+}
+
 struct label make_label(const char *format, ...) {
   struct label label;
   va_list arguments;

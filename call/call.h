@@ -66,6 +66,9 @@ static inline struct storage call_storage(const struct call *call, enum side mat
   return (struct storage){by_rows ? cols : rows, by_rows ? rows : cols, by_rows};
 }
 
+// The same product in that layout. If it has to change, so do the sides: dst' = rhs' lhs'.
+struct call call_in_layout(const struct call *call, bool row_major);
+
 // Text returned by value.
 struct label {
   char text[160];

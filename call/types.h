@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 // X(with, ID, name, C type, BLAS letter and its capital, epsilon, operations a step, other names)
-#define ELEMENT_TYPES_WITH(X, with)                                                   \
-  X(with, F32, f32, float, s, S, FLT_EPSILON, 2, "fp32 float32 float single s sgemm") \
-  X(with, F64, f64, double, d, D, DBL_EPSILON, 2, "fp64 float64 double d dgemm")
+#define ELEMENT_TYPES_WITH(X, with)                                                         \
+  X(with, F32, f32, float, s, S, FLT_EPSILON, 2, "fp32 float32 float single s sgemm f32_r") \
+  X(with, F64, f64, double, d, D, DBL_EPSILON, 2, "fp64 float64 double d dgemm f64_r")
 
 // The same without the first argument.
 #define ELEMENT_TYPES(X) ELEMENT_TYPES_WITH(ELEMENT_TYPE_ROW, X)

@@ -132,6 +132,15 @@ const struct host_openmp *host_openmp(struct call_origin origin) {
   return about ? &about->openmp : NULL;
 }
 
+const char *host_core_file(const struct definition *function) {
+  static const char *const marks[] = {"openblas_get_config", "bli_info_get_version_str",
+                                      "MKL_Get_Version_String"};
+  const void *inside = NULL;
+  for (size_t i = 0; !inside && i < sizeof marks / sizeof *marks; i++)
+    inside = loader_symbol(function->library, marks[i]);
+  return loader_file_of(inside ? inside : function->address);
+}
+
 // An old answer may be about a library that was unloaded from the same address. Reading too much is
 // the worse mistake, so "wide" is always checked afresh.
 bool host_find_whether_wide(struct call_origin origin) {

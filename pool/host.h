@@ -69,6 +69,9 @@ struct host_openmp {
 const struct host_blas *host_blas(struct call_origin origin, enum reach_need need);
 const struct host_openmp *host_openmp(struct call_origin origin);
 
+// The file with the kernels behind a function, which a wrapper such as Debian's libblas is not.
+const char *host_core_file(const struct definition *function);
+
 // By answer: known to be no BLAS with 64-bit integers.
 extern __attribute__((visibility("hidden"))) atomic_bool host_is_narrow[REACH_ANSWERS];
 

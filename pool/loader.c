@@ -76,6 +76,11 @@ const char *loader_file_of(const void *address) {
   return dladdr1(address, &info, (void **)&owner, RTLD_DL_LINKMAP) ? owner->l_name : NULL;
 }
 
+const char *loader_file_of_handle(void *handle) {
+  struct link_map *owner = NULL;
+  return dlinfo(handle, RTLD_DI_LINKMAP, &owner) == 0 ? owner->l_name : NULL;
+}
+
 void *loader_open(const char *file) {
   void *handle = file ? dlopen(*file ? file : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL;
   if (file && !handle) dlerror();

@@ -31,6 +31,7 @@ bool loader_preloaded_us(void);
 
 // The file that holds an address: "" for the program, null for none. Valid while it stays loaded.
 const char *loader_file_of(const void *address);
+const char *loader_file_of_handle(void *handle);
 
 // A handle on a file that is loaded already, for dlclose. Null if there is none.
 void *loader_open(const char *file);

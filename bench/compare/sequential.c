@@ -1,28 +1,24 @@
 #include "bench/compare/sequential.h"
 
-#include <math.h>
-
 static bool is_undecided(const struct trial *trial) {
   return !trial->failed && trial->verdict == VERDICT_INCONCLUSIVE;
 }
 
-// One sample for each pass that took in every shape: their weighted geometric mean.
+// One sample for each pass that took in every shape.
 static void gather_overall(struct experiment *experiment) {
   struct trial *overall = &experiment->overall;
   samples_free(&overall->changes);
   for (size_t pass = 0;; pass++) {
-    double log_sum = 0;
-    double weights = 0;
+    struct mean_change mean = {0};
     for (const struct trial *t = experiment->trials; t < experiment->trials + experiment->count;
          t++) {
       if (t->failed) continue;
       if (pass == t->changes.count) return;
-      log_sum += t->weight * log(t->changes.items[pass]);
-      weights += t->weight;
+      mean_change_add(&mean, t->changes.items[pass], t->workload_ns);
     }
-    overall->failed = weights == 0;
+    overall->failed = mean.count == 0;
     if (overall->failed) return;
-    samples_add(&overall->changes, exp(log_sum / weights));
+    samples_add(&overall->changes, mean_change_of(&mean));
   }
 }
 

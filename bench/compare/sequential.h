@@ -5,11 +5,11 @@
 
 #include <stdbool.h>
 
-#include "bench/compare/verdict.h"
+#include "bench/results/verdict.h"
 
 struct trial {
   struct samples changes;  // one for each pair of fresh processes
-  double weight;           // in the overall change
+  double workload_ns;      // base's time in a workload; 0 if it has no count of calls
   bool failed;
   struct estimate change;
   enum verdict verdict;

@@ -2,18 +2,20 @@
 #ifndef BENCH_EXPLAIN_EXPLAIN_H
 #define BENCH_EXPLAIN_EXPLAIN_H
 
-#include <stdio.h>
-
 #include "bench/explain/causes.h"
+#include "bench/results/run.h"
 
 // Measures this machine's peak, and its bandwidth for the group's data.
 struct limits explain_limits(const struct call_group *group);
 
-// `result` is the same shape's untraced timing beside its peers, or null.
-void explain_group(FILE *file, const struct profile *profile, const struct call_group *group,
-                   const struct limits *limits, const json_t *result);
+// `comparisons` are lines on the same shape's untraced timing, or null.
+void explain_group(FILE *file, const struct call_group *group, const struct limits *limits,
+                   const struct texts *comparisons);
 
 // Dropped calls, and why there are no instruction counts.
 void explain_caveats(FILE *file, const struct profile *profile);
+
+// A whole trace, against this machine's limits.
+void explain_profile(FILE *file, const struct profile *profile);
 
 #endif

@@ -37,49 +37,55 @@ static void count(struct call_count *counter, int64_t elapsed_ns) {
   atomic_fetch_add_explicit(&counter->total_ns, elapsed_ns, memory_order_relaxed);
 }
 
-static uint8_t kind_of(double scalar) {
-  return scalar == 0 ? SCALAR_ZERO : scalar == 1 ? SCALAR_ONE : SCALAR_OTHER;
+// Null past the limit.
+static struct tally_row *add_row(const struct call *call, double alpha, double beta) {
+  const uint32_t index =
+      tally->row_count < TALLY_MOST_SHAPES ? tally->row_count++ : TALLY_MOST_SHAPES;
+  if (index >= TALLY_MOST_SHAPES) return NULL;
+  struct tally_row *row = &tally->rows[index];
+  row->call = *call;
+  row->alpha = (float)alpha;
+  row->beta = (float)beta;
+  return row;
 }
 
-static struct call_count *counter_for(const struct call_key *key, double alpha, double beta) {
-  if (key->rows < 1 || key->depth < 1 || key->cols < 1 || alpha == 0)
+static struct call_count *counter_for(struct call *call) {
+  const double alpha = call->alpha;
+  const double beta = call->beta;
+  if (call->rows < 1 || call->depth < 1 || call->cols < 1 || alpha == 0)
     return &tally->others[OTHER_EMPTY_GEMM];
-  uint64_t words[sizeof *key / 8];
-  memcpy(words, key, sizeof words);
-  uint64_t hash = 0;
-  for (size_t i = 0; i < sizeof words / 8; i++)
-    hash = (hash ^ hash >> 29 ^ words[i]) * 0x9e3779b97f4a7c15;
-  for (uint64_t at = hash >> 40;; at++) {
-    struct tally_slot *slot = &tally->slots[at % TALLY_SLOTS];
-    int state = atomic_load_explicit(&slot->state, memory_order_acquire);
-    if (state == SLOT_READY && memcmp(&slot->key, key, sizeof *key) == 0) return &slot->count;
-    if (state != SLOT_EMPTY) continue;
-    if (tally->shapes >= TALLY_MOST_SHAPES) return &tally->others[OTHER_UNLISTED_GEMM];
-    if (!atomic_compare_exchange_strong(&slot->state, &state, SLOT_FILLING)) continue;
-    tally->shapes++;
-    slot->key = *key;
-    slot->alpha = (float)alpha;
-    slot->beta = (float)beta;
-    atomic_store_explicit(&slot->state, SLOT_READY, memory_order_release);
-    return &slot->count;
+  const int64_t bits = call->rows | call->depth | call->cols | call->leading[LHS] |
+                       call->leading[RHS] | call->leading[DST];
+  if (bits > INT32_MAX) return &tally->others[OTHER_HUGE_GEMM];
+  call->alpha = scalar_kind(alpha);
+  call->beta = scalar_kind(beta);
+  for (uint64_t at = call_hash(call);; at++) {
+    _Atomic uint32_t *slot = &tally->slots[at % TALLY_SLOTS];
+    uint32_t held = atomic_load_explicit(slot, memory_order_acquire);
+    if (held && call_equal(&tally->rows[held - 1].call, call)) return &tally->rows[held - 1].count;
+    if (held) continue;
+    struct tally_row *row = add_row(call, alpha, beta);
+    if (!row) return &tally->others[OTHER_UNLISTED_GEMM];
+    atomic_compare_exchange_strong(slot, &held, (uint32_t)(row - tally->rows) + 1);
+    return &row->count;
   }
 }
 
-// rows, depth, cols, lda, ldb, ldc
-enum { SIZES = 6 };
+static void note_library(struct call_origin origin) {
+  const struct definition *found =
+      reach_definition(reach_find(&origin.name->symbol, origin.site, REACH_WAIT));
+  const char *file = found->address ? host_core_file(found) : NULL;
+  if (file && !atomic_exchange(&tally->has_library, true) && !realpath(file, tally->library))
+    *tally->library = '\0';
+}
 
-static void leave_gemm(int64_t start_ns, const int64_t sizes[SIZES], struct call_key key,
-                       double alpha, double beta) {
+static void leave_gemm(int64_t start_ns, struct call_origin origin, struct call *call) {
   nesting--;
   if (!start_ns) return;
   const int64_t elapsed_ns = now_ns() - start_ns;
-  int32_t *const fields[SIZES] = {&key.rows,       &key.depth,      &key.cols,
-                                  &key.leading[0], &key.leading[1], &key.leading[2]};
-  bool fits = true;
-  for (int i = 0; i < SIZES; i++) fits &= (*fields[i] = (int32_t)sizes[i]) == sizes[i];
-  key.alpha_kind = kind_of(alpha);
-  key.beta_kind = kind_of(beta);
-  count(fits ? counter_for(&key, alpha, beta) : &tally->others[OTHER_HUGE_GEMM], elapsed_ns);
+  count(counter_for(call), elapsed_ns);
+  static atomic_bool library_is_noted;
+  if (!library_is_noted && !atomic_exchange(&library_is_noted, true)) note_library(origin);
 }
 
 static void leave_other(int64_t start_ns, enum other_call kind) {
@@ -102,64 +108,66 @@ static bool fortran_transposes(const char *trans) { return strchr("TtCc", *trans
     leave;                                                                  \
   }
 
-#define LEAVE_GEMM(read, alpha, beta, ...)                                             \
-  const bool wide = host_is_wide(origin);                                              \
-  leave_gemm(start_ns,                                                                 \
-             (int64_t[]){read(m, wide), read(k, wide), read(n, wide), read(lda, wide), \
-                         read(ldb, wide), read(ldc, wide)},                            \
-             (struct call_key){__VA_ARGS__}, alpha, beta)
+#define LEAVE_GEMM(ID, read, alpha_value, beta_value, ...)                                  \
+  const bool wide = host_is_wide(origin);                                                   \
+  leave_gemm(start_ns, origin,                                                              \
+             &(struct call){.rows = read(m, wide),                                          \
+                            .depth = read(k, wide),                                         \
+                            .cols = read(n, wide),                                          \
+                            .leading = {read(lda, wide), read(ldb, wide), read(ldc, wide)}, \
+                            .batch = 1,                                                     \
+                            .alpha = alpha_value,                                           \
+                            .beta = beta_value,                                             \
+                            .type = TYPE_##ID,                                              \
+                            __VA_ARGS__})
 
-#define CBLAS_GEMM(linkage, function, name, real)                                            \
+#define CBLAS_GEMM(linkage, function, name, ID, real)                                        \
   FORWARD(linkage, function, name,                                                           \
           (int layout, int ta, int tb, int64_t m, int64_t n, int64_t k, real alpha, void *a, \
            int64_t lda, void *b, int64_t ldb, real beta, void *c, int64_t ldc),              \
           (layout, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                    \
-          LEAVE_GEMM(integer_by_value, alpha, beta, .element_bytes = sizeof(real),           \
-                     .row_major = layout == 101,                                             \
-                     .trans = {cblas_transposes(ta), cblas_transposes(tb)}))
+          LEAVE_GEMM(ID, integer_by_value, alpha, beta, .row_major = layout == 101,          \
+                     .transposed = {cblas_transposes(ta), cblas_transposes(tb)}))
 
 // Fortran passes the length of each string after the other arguments.
-#define FORTRAN_GEMM(linkage, function, name, real)                                        \
+#define FORTRAN_GEMM(linkage, function, name, ID, real)                                    \
   FORWARD(linkage, function, name,                                                         \
           (char *ta, char *tb, void *m, void *n, void *k, real *alpha, void *a, void *lda, \
            void *b, void *ldb, real *beta, void *c, void *ldc, size_t la, size_t lb),      \
           (ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, la, lb),                  \
-          LEAVE_GEMM(integer_by_reference, *alpha, *beta, .element_bytes = sizeof(real),   \
-                     .trans = {fortran_transposes(ta), fortran_transposes(tb)}))
+          LEAVE_GEMM(ID, integer_by_reference, *alpha, *beta,                              \
+                     .transposed = {fortran_transposes(ta), fortran_transposes(tb)}))
 
 // These are only timed. All four have at most twelve integer or pointer arguments, and two
 // floating-point registers, which pass through a double unchanged.
-#define TIMED(linkage, function, name, kind)                                                  \
+#define TIMED(linkage, function, name, kind, unused)                                          \
   FORWARD(linkage, function, name,                                                            \
           (double x, double y, void *a, void *b, void *c, void *d, void *e, void *f, void *g, \
            void *h, void *i, void *j, void *k, void *l),                                      \
           (x, y, a, b, c, d, e, f, g, h, i, j, k, l), leave_other(start_ns, kind))
 
-#define SPELLED(DEFINE, function, argument, ...)      \
+#define SPELLED(DEFINE, function, what, real, ...)    \
   HOST_DEFINE_NAME(function, NULL, __VA_ARGS__, NULL) \
-  DEFINE(EXPORTED, function, function##_name, argument)
+  DEFINE(EXPORTED, function, function##_name, what, real)
 
-#define SPELLED_ROUTINE(prefix, suffix, fortran_suffix, wide, routine, CBLAS, FORTRAN, argument)  \
-  SPELLED(CBLAS, prefix##cblas_##routine##suffix, argument, prefix, suffix, fortran_suffix, wide) \
-  SPELLED(FORTRAN, prefix##routine##fortran_suffix, argument, prefix, suffix, fortran_suffix, wide)
+#define SPELLED_ROUTINE(prefix, suffix, fortran_suffix, wide, routine, CBLAS, FORTRAN, what, real) \
+  SPELLED(CBLAS, prefix##cblas_##routine##suffix, what, real, prefix, suffix, fortran_suffix,      \
+          wide)                                                                                    \
+  SPELLED(FORTRAN, prefix##routine##fortran_suffix, what, real, prefix, suffix, fortran_suffix,    \
+          wide)
 
 // A preloaded engine has the bare names too, and would hide whose they are.
-#define BARE(bare, routine, FORTRAN, argument)                                     \
-  HOST_DEFINE_NAME(bare, "gemmscope_version", , , _, false, #routine "_")          \
-  FORTRAN(static, bare##_recorded, bare##_name, argument)                          \
-  __attribute__((used)) void *choose_##bare(const void *site) {                    \
-    return host_choose_for_bare_name((struct call_origin){site, &bare##_name},     \
-                                     as_address((any_function *)bare##_recorded)); \
-  }                                                                                \
-  BLAS_BARE_NAME(bare, choose_##bare)
+#define BARE_GEMM(bare, letter, ID, real)                                    \
+  HOST_DEFINE_NAME(bare, "gemmscope_version", , , _, false, #letter "gemm_") \
+  FORTRAN_GEMM(static, bare##_recorded, bare##_name, ID, real)               \
+  HOST_DEFINE_BARE_NAME(bare, bare##_recorded)
 
-#define ONE_TYPE(letter, LETTER, real)                                          \
-  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemm, CBLAS_GEMM, FORTRAN_GEMM, real) \
-  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemv, TIMED, TIMED, OTHER_GEMV)       \
-  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##syrk, TIMED, TIMED, OTHER_SYRK)       \
-  BARE(letter##gemm, letter##gemm, FORTRAN_GEMM, real)                          \
-  BARE(LETTER##GEMM, letter##gemm, FORTRAN_GEMM, real)
+#define ONE_TYPE(ID, name, real, letter, LETTER, ...)                               \
+  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemm, CBLAS_GEMM, FORTRAN_GEMM, ID, real) \
+  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemv, TIMED, TIMED, OTHER_GEMV, real)     \
+  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##syrk, TIMED, TIMED, OTHER_SYRK, real)     \
+  BARE_GEMM(letter##gemm, letter, ID, real)                                         \
+  BARE_GEMM(LETTER##GEMM, letter, ID, real)
 // NOLINTEND(bugprone-macro-parentheses)
 
-ONE_TYPE(s, S, float)
-ONE_TYPE(d, D, double)
+ELEMENT_TYPES(ONE_TYPE)

@@ -3,16 +3,16 @@
 #ifndef BENCH_RECORD_TALLY_H
 #define BENCH_RECORD_TALLY_H
 
+#include <limits.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdint.h>
+
+#include "call/call.h"
 
 #define TALLY_VARIABLE "GEMMSCOPE_RECORD_TALLY"
 #define ENGINE_VARIABLE "GEMMSCOPE_RECORD_ENGINE"
 
 enum { TALLY_MOST_SHAPES = 100000, TALLY_SLOTS = 1 << 18 };
-enum scalar_kind { SCALAR_ZERO, SCALAR_ONE, SCALAR_OTHER };
-enum slot_state { SLOT_EMPTY, SLOT_FILLING, SLOT_READY };
 enum other_call {
   OTHER_GEMV,
   OTHER_SYRK,
@@ -22,29 +22,26 @@ enum other_call {
   OTHER_KINDS
 };
 
-// Has no padding, so that it can be compared as bytes.
-struct call_key {
-  int32_t rows, depth, cols, leading[3];
-  uint8_t element_bytes, row_major, trans[2], alpha_kind, beta_kind, unused[2];
-};
-
 struct call_count {
   _Atomic int64_t calls, total_ns;
 };
 
-// Two processes that meet a new shape at once may each fill a slot. The reader adds them up.
-struct tally_slot {
-  alignas(64) struct call_key key;
+// Two processes that meet a new shape at once may each fill a row. The reader adds them up.
+struct tally_row {
+  alignas(64) struct call call;  // with the kinds of its scalars
   struct call_count count;
   float alpha, beta;  // of the first call
-  _Atomic int state;
 };
 
 // All zeros is an empty one.
 struct tally {
-  _Atomic int processes, shapes;
+  _Atomic int processes;
+  _Atomic uint32_t row_count;  // which may pass the limit
   struct call_count others[OTHER_KINDS];
-  struct tally_slot slots[TALLY_SLOTS];
+  atomic_bool has_library;
+  char library[PATH_MAX];               // the file that the first call was computed by
+  _Atomic uint32_t slots[TALLY_SLOTS];  // a row's index plus 1, once it is filled
+  struct tally_row rows[TALLY_MOST_SHAPES];
 };
 
 #endif

@@ -1,117 +1,163 @@
 #include "bench/results/summary.h"
 
-enum { DIFFERENCES_SHOWN = 3 };
+#include <inttypes.h>
 
-// Keeps the few differences of the largest size, largest first.
-static void rank_difference(json_t *ranking, const struct shape *shape, double saved_ns) {
-  size_t at = 0;
-  while (at < json_array_size(ranking) &&
-         fabs(number_at(json_array_get(ranking, at), "saved_ns")) >= fabs(saved_ns)) {
-    at++;
+#include "bench/support/index.h"
+
+// Keeps the few of the largest size, largest first.
+static void rank_difference(struct total *total, struct difference difference) {
+  for (struct difference *held = total->differences; held < total->differences + DIFFERENCES_SHOWN;
+       held++) {
+    if (held->result && fabs(held->saved_ns) >= fabs(difference.saved_ns)) continue;
+    const struct difference displaced = *held;
+    *held = difference;
+    if (!displaced.result) return;
+    difference = displaced;
   }
-  json_array_insert_new(
-      ranking, at, json_pack("{ss sf}", "shape", shape_label(shape).text, "saved_ns", saved_ns));
-  json_array_remove(ranking, DIFFERENCES_SHOWN);
 }
 
-static void add_result(json_t *total, const json_t *result, const char *peer) {
-  const struct shape shape = result_shape(result);
-  const bool is_ours = strcmp(peer, OURS) == 0;
-  const double ratio = is_ours ? 1 : number_at(result_speed(result, peer), "ratio");
-  const bool usable = ratio > 0 && result_speed(result, OURS);
-  const char *counter = usable ? "shapes" : "left_out";
-  json_object_set_new(total, counter, json_integer(integer_at(total, counter) + 1));
-  if (!usable) return;
-  if (!is_ours) {
-    const double mean_log =
-        log(json_object_get(total, "geomean") ? number_at(total, "geomean") : 1);
-    set_number(total, "geomean",
-               exp(mean_log + (log(ratio) - mean_log) / number_at(total, "shapes")));
-    if (!json_object_get(total, "worst") || ratio < number_at(total, "worst_ratio")) {
-      set_text(total, "worst", shape_label(&shape).text);
-      set_number(total, "worst_ratio", ratio);
-    }
+static void add_ratio(struct total *total, const struct run *run, const struct result *result,
+                      double ratio) {
+  const bool alone = total->library == run->subject;
+  total->shapes++;
+  total->log_ratios += log(ratio);
+  if (!alone && (!total->worst || ratio < total->worst_ratio)) {
+    total->worst = result;
+    total->worst_ratio = ratio;
   }
-  if (shape.calls == 0) return;
   // The peer's time comes from the paired ratio, which is steadier than its own median.
-  const double ours_ns = shape.calls * result_call_ns(result, OURS);
-  add_number(total, "gemmscope_total_ns", ours_ns);
-  add_number(total, "total_ns", ours_ns * ratio);
-  if (!is_ours)
-    rank_difference(child_at(total, "differences", json_array), &shape, ours_ns * (ratio - 1));
+  const double subject_ns =
+      result->shape.calls * result_call_ns(result, result_speed(result, run->subject));
+  total->subject_total_ns += subject_ns;
+  total->total_ns += subject_ns * ratio;
+  if (!alone && subject_ns > 0)
+    rank_difference(total, (struct difference){result, subject_ns * (ratio - 1)});
 }
 
-void summary_update(json_t *document) {
-  json_auto_t *by_key = json_object();
-  json_t *summary = json_array();
-  const json_t *result;
-  FOR_EACH_ITEM (result, json_object_get(document, "results")) {
-    json_t *libraries = json_object_get(result, "libraries");
-    const json_int_t threads = integer_at(result, "threads");
-    const char *peer;
-    const json_t *entry;
-    json_object_foreach (libraries, peer, entry) {
-      const bool alone = json_object_size(libraries) == 1 && number_at(result, "calls") > 0;
-      if (strcmp(peer, OURS) == 0 && !alone) continue;
-      OWNED char *key = format_text("%lld %s", threads, peer);
-      if (!json_object_get(by_key, key)) {
-        json_object_set_new(by_key, key, json_pack("{sI ss}", "threads", threads, "library", peer));
-        json_array_append(summary, json_object_get(by_key, key));
-      }
-      add_result(json_object_get(by_key, key), result, peer);
-    }
-  }
-  json_object_set_new(document, "summary", summary);
-}
-
-static void add_workload_sentences(json_t *sentences, const json_t *total, const char *threads) {
-  const double ours_ns = number_at(total, "gemmscope_total_ns");
-  const double theirs_ns = number_at(total, "total_ns");
-  OWNED char *versus = format_text(", %s with %s (%.2fx)", duration_label(theirs_ns).text,
-                                   text_at(total, "library"), theirs_ns / ours_ns);
-  json_array_append_new(
-      sentences, json_sprintf("%s: weighted by calls, the workload takes %s with gemmscope%s.",
-                              threads, duration_label(ours_ns).text,
-                              json_object_get(total, "differences") ? versus : ""));
-  const json_t *difference;
-  FOR_EACH_ITEM (difference, json_object_get(total, "differences")) {
-    const double saved_ns = number_at(difference, "saved_ns");
-    json_array_append_new(
-        sentences, json_sprintf("  gemmscope %s %s on %s", saved_ns < 0 ? "loses" : "saves",
-                                duration_label(fabs(saved_ns)).text, text_at(difference, "shape")));
+static void add_speed(struct total *total, const struct run *run, const struct result *result,
+                      const struct speed *speed) {
+  const struct speed *subject = result_entry(result, run->subject);
+  const double ratio = speed == subject ? speed->status == STATUS_TIMED
+                                        : result_sound_ratio(run, result, speed->library);
+  if (speed->threads_used > total->most_threads_used)
+    total->most_threads_used = speed->threads_used;
+  if (ratio > 0) {
+    add_ratio(total, run, result, ratio);
+  } else if (speed->status == STATUS_DECLINED || subject->status == STATUS_DECLINED) {
+    total->declined++;
+  } else if (speed->ratio.value > 0) {
+    total->unstable++;
+  } else {
+    total->failed++;
   }
 }
 
-json_t *summary_sentences(const json_t *document) {
-  json_t *sentences = json_array();
-  const json_t *total;
-  FOR_EACH_ITEM (total, json_object_get(document, "summary")) {
-    const json_int_t count = integer_at(total, "threads");
-    const struct label threads = make_label("%lld thread%s", count, count == 1 ? "" : "s");
-    if (json_object_get(total, "geomean") && integer_at(total, "shapes") > 1) {
-      json_array_append_new(
-          sentences,
-          json_sprintf("%s: geometric mean %.3fx %s over %lld shapes; worst %.2fx, at %s.",
-                       threads.text, number_at(total, "geomean"), text_at(total, "library"),
-                       integer_at(total, "shapes"), number_at(total, "worst_ratio"),
-                       text_at(total, "worst")));
+static void add_best(struct total *total, const struct run *run, const struct result *result) {
+  const struct speed *best = result_best_peer(run, result);
+  bool has_ratio = false;
+  FOR_EACH (speed, result->speeds) has_ratio |= speed->ratio.value > 0;
+  if (best) add_ratio(total, run, result, best->ratio.value);
+  if (!best && has_ratio) total->unstable++;
+}
+
+static struct total *total_for(struct summary *summary, struct index *index, int threads,
+                               const char *library) {
+  const uintptr_t key[] = {(uintptr_t)threads, (uintptr_t)library};
+  const size_t at = index_add(index, key, sizeof key, summary->count);
+  if (at == summary->count) APPEND(summary, (struct total){.threads = threads, .library = library});
+  return &summary->items[at];
+}
+
+struct summary summary_of(const struct run *run) {
+  struct summary summary = {0};
+  OWNED_INDEX struct index index = {0};
+  FOR_EACH (result, run->results) {
+    const bool alone = result->speeds.count == 1 && result->shape.calls > 0;
+    FOR_EACH (speed, result->speeds) {
+      if (speed->library == run->subject && !alone) continue;
+      add_speed(total_for(&summary, &index, result->threads, speed->library), run, result, speed);
     }
-    if (number_at(total, "total_ns") > 0) add_workload_sentences(sentences, total, threads.text);
-    if (integer_at(total, "left_out")) {
-      json_array_append_new(
-          sentences,
-          json_sprintf("%s: shapes with no ratio to %s, and so in no total: %lld.", threads.text,
-                       text_at(total, "library"), integer_at(total, "left_out")));
+    if (result->speeds.count > 2)
+      add_best(total_for(&summary, &index, result->threads, keep(BEST_PEER_NAME)), run, result);
+  }
+  return summary;
+}
+
+static void add_workload_sentences(struct texts *sentences, const struct run *run,
+                                   const struct total *total, const char *threads) {
+  const char *versus =
+      total->worst ? keep_format(", %s with %s (%.2fx)", duration_label(total->total_ns).text,
+                                 total->library, total->total_ns / total->subject_total_ns)
+                   : "";
+  const bool whole = total->declined + total->unstable + total->failed == 0;
+  texts_add(sentences, "%s: weighted by calls, %s takes %s with %s%s.", threads,
+            whole ? "the workload" : "the part of the workload that has a ratio",
+            duration_label(total->subject_total_ns).text, run->subject, versus);
+  for (const struct difference *d = total->differences;
+       d < total->differences + DIFFERENCES_SHOWN && d->result; d++) {
+    texts_add(sentences, "  %s %s %s on %s", run->subject, d->saved_ns < 0 ? "loses" : "saves",
+              duration_label(fabs(d->saved_ns)).text, shape_label(&d->result->shape).text);
+  }
+}
+
+static void add_left_out(struct texts *sentences, const struct total *total, const char *threads) {
+  const int64_t counts[] = {total->declined, total->unstable, total->failed};
+  static const char *const reasons[] = {"declined", "unreliable", "failed"};
+  struct texts parts = {0};
+  for (size_t i = 0; i < COUNT_OF(counts); i++) {
+    if (counts[i]) texts_add(&parts, "%" PRId64 " %s", counts[i], reasons[i]);
+  }
+  if (parts.count) {
+    texts_add(sentences, "%s: shapes with no ratio to %s, and so in no total: %s.", threads,
+              total->library, texts_join(&parts, ", "));
+  }
+  free(parts.items);
+}
+
+static int subjects_most_threads(const struct run *run, int threads) {
+  int most = 0;
+  FOR_EACH (result, run->results) {
+    const struct speed *speed = result_speed(result, run->subject);
+    if (speed && result->threads == threads && speed->threads_used > most)
+      most = speed->threads_used;
+  }
+  return most;
+}
+
+static void add_total_sentences(struct texts *sentences, const struct run *run,
+                                const struct total *total) {
+  const struct label threads = count_label(total->threads, "thread");
+  if (total->worst && total->shapes > 1) {
+    texts_add(sentences, "%s: geometric mean %.3fx %s over %" PRId64 " shapes; worst %.2fx, at %s.",
+              threads.text, total_geomean(total), total->library, total->shapes, total->worst_ratio,
+              shape_label(&total->worst->shape).text);
+  }
+  if (total->total_ns > 0) add_workload_sentences(sentences, run, total, threads.text);
+  add_left_out(sentences, total, threads.text);
+  if (total->threads > 1 && total->most_threads_used == 1 &&
+      subjects_most_threads(run, total->threads) > 1) {
+    texts_add(sentences, "%s: %s never used more than one thread, and %s did.", threads.text,
+              total->library, run->subject);
+  }
+}
+
+// The best peer comes first: it is the honest headline.
+struct texts summary_sentences(const struct run *run) {
+  struct texts sentences = {0};
+  struct summary summary = summary_of(run);
+  for (int of_best = 1; of_best >= 0; of_best--) {
+    FOR_EACH (total, summary) {
+      if ((total->library == keep(BEST_PEER_NAME)) == of_best)
+        add_total_sentences(&sentences, run, total);
     }
   }
-  const char *name;
-  const json_t *library;
-  json_object_foreach (json_object_get(document, "libraries"), name, library) {
-    if (strcmp(name, OURS) == 0 || !flag_at(library, "narrow_kernel")) continue;
-    json_array_append_new(
-        sentences,
-        json_sprintf("Ratios to %s are against its %s kernels, which are narrower than this CPU.",
-                     name, text_at(library, "kernel")));
+  free(summary.items);
+  FOR_EACH (library, run->libraries) {
+    if (library->name == run->subject || !library->narrow_kernel) continue;
+    texts_add(&sentences,
+              "Ratios to %s are against its %s kernels, which are narrower than this CPU.",
+              library->name, library->kernel);
   }
+  FOR_EACH (sentence, run->not_timed) APPEND(&sentences, *sentence);
   return sentences;
 }

@@ -1,14 +1,43 @@
-// Totals over a document's results, for each thread count and peer.
+// Totals over a run's results, for each thread count and peer.
 #ifndef BENCH_RESULTS_SUMMARY_H
 #define BENCH_RESULTS_SUMMARY_H
 
-#include "bench/results/document.h"
+#include "bench/results/run.h"
 
-// Sets the document's "summary": geometric means, worst shapes and, where shapes have counts of
-// calls, the whole workload's time with the shapes that account for the difference.
-void summary_update(json_t *document);
+#define BEST_PEER_NAME "the best peer"
 
-// The summary as an array of sentences. The caller owns it.
-json_t *summary_sentences(const json_t *document);
+enum { DIFFERENCES_SHOWN = 3 };
+
+struct total {
+  int threads;
+  const char *library;  // a peer, BEST_PEER_NAME, or the subject if it ran alone
+  int64_t shapes, declined, unstable, failed;
+  double log_ratios;
+  const struct result *worst;
+  double worst_ratio;
+  int most_threads_used;
+  // Where shapes have counts of calls: the workload's time, and the shapes that differ most.
+  double subject_total_ns, total_ns;
+  struct difference {
+    const struct result *result;
+    double saved_ns;
+  } differences[DIFFERENCES_SHOWN];
+};
+
+// It points into the run. The caller frees `items`.
+struct summary {
+  struct total *items;
+  size_t count;
+};
+
+struct summary summary_of(const struct run *run);
+
+// 0 if it has no ratio.
+static inline double total_geomean(const struct total *total) {
+  return total->worst ? exp(total->log_ratios / (double)total->shapes) : 0;
+}
+
+// The totals, and all that a reader must know to trust them. The caller frees `items`.
+struct texts summary_sentences(const struct run *run);
 
 #endif

@@ -1,177 +1,207 @@
 #include "bench/shapes/shape.h"
 
-#include <errno.h>
+#include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-static const char *const leading_names[3] = {"lda", "ldb", "ldc"};
+#define FIELD_NAME_TEXT(ID, name) #name,
+const char *const field_names[FIELD_COUNT] = {SHAPE_FIELDS(FIELD_NAME_TEXT)};
 
-struct storage shape_storage(const struct shape *shape, enum matrix matrix) {
-  const int64_t rows = matrix == MATRIX_B ? shape->depth : shape->rows;
-  const int64_t cols = matrix == MATRIX_A ? shape->depth : shape->cols;
-  const bool transposed = matrix != MATRIX_C && shape->trans[matrix];
-  return transposed != shape->row_major ? (struct storage){cols, rows}
-                                        : (struct storage){rows, cols};
+struct shape shape_default(void) {
+  return (struct shape){.call = call_of_type(TYPE_F32), .name = ""};
 }
 
-const char *shape_complete(struct shape *shape) {
-  static const char *const too_small[3] = {"lda is too small for A", "ldb is too small for B",
-                                           "ldc is too small for C"};
-  for (enum matrix m = MATRIX_A; m <= MATRIX_C; m++) {
-    const int64_t length = shape_storage(shape, m).length;
-    if (!shape->leading[m]) shape->leading[m] = length + shape->pad;
-    if (shape->leading[m] < length) return too_small[m];
-    if (shape->leading[m] > LARGEST_SIZE) return "a leading dimension is past 2147483647";
+static int64_t *integer_field(struct shape *shape, enum field field) {
+  struct call *call = &shape->call;
+  int64_t *const fields[FIELD_COUNT] = {
+      [FIELD_ROWS] = &call->rows,        [FIELD_DEPTH] = &call->depth,
+      [FIELD_COLS] = &call->cols,        [FIELD_LDA] = &call->leading[LHS],
+      [FIELD_LDB] = &call->leading[RHS], [FIELD_LDC] = &call->leading[DST],
+      [FIELD_BATCH] = &call->batch,      [FIELD_PAD] = &shape->pad,
+      [FIELD_OFFSET] = &shape->offset};
+  return fields[field];
+}
+
+static const char *set_name(struct shape *shape, const char *text) {
+  if (strlen(text) > LONGEST_NAME_BYTES) return "a name of at most 200 bytes";
+  if (!is_utf8(text)) return "UTF-8 text; save the file as CSV UTF-8";
+  OWNED char *name = format_text("%s", text);
+  for (char *at = name; *at; at++) {
+    if (iscntrl((unsigned char)*at)) *at = ' ';
   }
+  shape->name = keep(name);
   return NULL;
 }
 
-double shape_flops(const struct shape *shape) {
-  return 2 * (double)shape->rows * (double)shape->depth * (double)shape->cols;
+static const char *set_type(struct call *call, const char *text) {
+  for (enum element_type type = 0; type < TYPE_COUNT; type++) {
+    if (!is_one_of(text, elements[type].name) && !is_one_of(text, elements[type].other_names))
+      continue;
+    call->type = (uint8_t)type;
+    return NULL;
+  }
+  const char *names = elements[0].name;
+  for (enum element_type type = 1; type < TYPE_COUNT; type++) {
+    names =
+        keep_format("%s%s%s", names, type + 1 < TYPE_COUNT ? ", " : " or ", elements[type].name);
+  }
+  return names;
+}
+
+static const char *set_trans(struct call *call, const char *text) {
+  if (strlen(text) != SIDES || strspn(text, "NTCntc") != SIDES) return "NN, NT, TN or TT";
+  for (enum side side = LHS; side < SIDES; side++)
+    call->transposed[side] = tolower(text[side]) != 'n';
+  return NULL;
+}
+
+static const char *set_layout(struct call *call, const char *text) {
+  call->row_major = is_one_of(text, "row row-major row_major rowmajor");
+  const bool col = is_one_of(text, "col column col-major column-major col_major colmajor");
+  return call->row_major || col ? NULL : "col or row";
+}
+
+static const char *set_routine(struct call *call, const char *text) {
+  for (enum routine routine = 0; routine < ROUTINE_COUNT; routine++) {
+    call->routine = (uint8_t)routine;
+    if (is_one_of(text, routine_names[routine])) return NULL;
+  }
+  return "gemm, gemv or syrk";
+}
+
+static bool set_scalar(double *scalar, const char *text) {
+  if (!parse_real(text, scalar)) return false;
+  if (*scalar == 0) *scalar = 0;  // not -0
+  return fabs(*scalar) <= 1e30 && (*scalar == 0 || fabs(*scalar) >= 1e-30);
+}
+
+const char *shape_set(struct shape *shape, enum field field, const char *text) {
+  struct call *call = &shape->call;
+  shape->stated |= 1U << field;
+  switch (field) {
+    case FIELD_NAME:
+      return set_name(shape, text);
+    case FIELD_TYPE:
+      return set_type(call, text);
+    case FIELD_TRANS:
+      return set_trans(call, text);
+    case FIELD_LAYOUT:
+      return set_layout(call, text);
+    case FIELD_ROUTINE:
+      return set_routine(call, text);
+    case FIELD_ALPHA:
+      if (set_scalar(&call->alpha, text) && call->alpha != 0) return NULL;
+      return "a number of size 1e-30 to 1e30 (with 0 there is no product to time)";
+    case FIELD_BETA:
+      return set_scalar(&call->beta, text) ? NULL : "0, or a number of size 1e-30 to 1e30";
+    case FIELD_CALLS:
+      return parse_real(text, &shape->calls) && shape->calls > 0 && shape->calls <= 1e18
+                 ? NULL
+                 : "a number above 0";
+    case FIELD_TOTAL_NS:
+      return parse_real(text, &shape->total_ns) && shape->total_ns >= 0 && shape->total_ns <= 1e20
+                 ? NULL
+                 : "a number from 0 up";
+    case FIELD_PAD:
+    case FIELD_OFFSET:
+      return parse_integer(text, 0, LARGEST_SIZE, integer_field(shape, field))
+                 ? NULL
+                 : "a whole number from 0 to 2147483647";
+    default:
+      return parse_integer(text, 1, LARGEST_SIZE, integer_field(shape, field))
+                 ? NULL
+                 : "a whole number from 1 to 2147483647";
+  }
+}
+
+static const char *weight_text(double weight) {
+  return weight > 0 ? keep_format("%.15g", weight) : "";
+}
+
+const char *shape_get(const struct shape *shape, enum field field) {
+  const struct call *call = &shape->call;
+  switch (field) {
+    case FIELD_NAME:
+      return shape->name;
+    case FIELD_TYPE:
+      return call_element(call)->name;
+    case FIELD_TRANS:
+      return keep(call_trans_label(call).text);
+    case FIELD_LAYOUT:
+      return call->row_major ? "row" : "col";
+    case FIELD_ROUTINE:
+      return routine_names[call->routine];
+    case FIELD_ALPHA:
+    case FIELD_BETA:
+      return keep_format("%.7g", field == FIELD_ALPHA ? call->alpha : call->beta);
+    case FIELD_CALLS:
+      return weight_text(shape->calls);
+    case FIELD_TOTAL_NS:
+      return weight_text(round(shape->total_ns));
+    default:
+      return keep_format("%" PRId64, *integer_field((struct shape *)shape, field));
+  }
+}
+
+// A source's own leading dimensions are what --pad is tried on, so they take it too.
+const char *shape_complete(struct shape *shape) {
+  static const char *const too_small[MATRICES] = {
+      "lda is too small for A", "ldb is too small for B", "ldc is too small for C"};
+  for (enum side m = LHS; m < MATRICES; m++) {
+    int64_t *leading = &shape->call.leading[m];
+    const int64_t length = call_storage(&shape->call, m).length;
+    if (*leading && *leading < length) return too_small[m];
+    const bool takes_pad = shape_states(shape, FIELD_LDA + m) && !shape_states(shape, FIELD_PAD);
+    *leading = *leading ? *leading + takes_pad * shape->pad : length + shape->pad;
+    if (*leading > LARGEST_SIZE) return "a leading dimension is past 2147483647";
+  }
+  return NULL;
 }
 
 double shape_bytes(const struct shape *shape) {
-  double elements = 0;
-  for (enum matrix m = MATRIX_A; m <= MATRIX_C; m++) {
-    elements += (double)shape->leading[m] * (double)shape_storage(shape, m).lines;
-  }
-  return (elements + 3 * (double)shape->offset) * shape->element_bytes;
-}
-
-struct label shape_sizes_label(const struct shape *shape) {
-  return make_label("%" PRId64 "x%" PRId64 "x%" PRId64, shape->rows, shape->depth, shape->cols);
-}
-
-struct label shape_trans_label(const struct shape *shape) {
-  return make_label("%c%c", shape->trans[0] ? 'T' : 'N', shape->trans[1] ? 'T' : 'N');
-}
-
-const char *shape_type_name(const struct shape *shape) {
-  return shape->element_bytes == 4 ? "f32" : "f64";
-}
-
-// The fields that differ from their defaults, each as PREFIX NAME SEPARATOR VALUE.
-static void write_extras(FILE *text, const struct shape *shape, const char *prefix,
-                         char separator) {
-  if (shape->alpha != 1) fprintf(text, " %salpha%c%g", prefix, separator, shape->alpha);
-  if (isnan(shape->beta)) {
-    fprintf(text, " %sbeta%cother", prefix, separator);
-  } else if (shape->beta != 0)
-    fprintf(text, " %sbeta%c%g", prefix, separator, shape->beta);
-  int64_t pads[3];
-  for (enum matrix m = MATRIX_A; m <= MATRIX_C; m++) {
-    pads[m] = shape->leading[m] - shape_storage(shape, m).length;
-  }
-  if (pads[0] == pads[1] && pads[1] == pads[2]) {
-    if (pads[0]) fprintf(text, " %spad%c%" PRId64, prefix, separator, pads[0]);
-  } else {
-    for (int m = 0; m < 3; m++) {
-      if (!pads[m]) continue;
-      fprintf(text, " %s%s%c%" PRId64, prefix, leading_names[m], separator, shape->leading[m]);
-    }
-  }
-  if (shape->offset) fprintf(text, " %soffset%c%" PRId64, prefix, separator, shape->offset);
+  const struct call *call = &shape->call;
+  double count = MATRICES * (double)shape->offset;
+  for (enum side m = LHS; m < MATRICES; m++)
+    count += (double)call->leading[m] * (double)call_storage(call, m).lines;
+  return count * call_element(call)->bytes;
 }
 
 struct label shape_label(const struct shape *shape) {
-  struct label label = {""};
-  FILE *text = fmemopen(label.text, sizeof label.text - 1, "w");
-  fprintf(text, "%s %s %s%s", shape_sizes_label(shape).text, shape_type_name(shape),
-          shape_trans_label(shape).text, shape->row_major ? " row" : "");
-  write_extras(text, shape, "", '=');
-  fclose(text);
-  return label;
+  const struct label label = call_label(&shape->call);
+  return shape->offset ? make_label("%s offset=%" PRId64, label.text, shape->offset) : label;
 }
 
-char *shape_options(const struct shape *shape) {
-  char *options;
-  size_t length;
-  FILE *text = open_memstream(&options, &length);
-  if (shape->element_bytes == 8) fputs(" --type f64", text);
-  if (shape->trans[0] || shape->trans[1])
-    fprintf(text, " --trans %s", shape_trans_label(shape).text);
-  if (shape->row_major) fputs(" --layout row", text);
-  write_extras(text, shape, "--", ' ');
-  fclose(text);
-  return options;
-}
-
-bool parse_integer(const char *text, int64_t low, int64_t high, int64_t *value) {
-  errno = 0;
-  const int64_t parsed = strtoll(text, NULL, 10);
-  if (!*text || text[strspn(text, "0123456789")] || errno || parsed < low || parsed > high)
-    return false;
-  *value = parsed;
-  return true;
-}
-
-bool parse_real(const char *text, double *value) {
-  char *end;
-  *value = strtod(text, &end);
-  return end != text && !*end && isfinite(*value);
-}
-
-// Whether the text is one of a space-separated list of words, in any letter case.
-static bool is_one_of(const char *text, const char *words) {
-  return *text && !strchr(text, ' ') && strlen(text) < 32 &&
-         strcasestr(make_label(" %s ", words).text, make_label(" %s ", text).text);
-}
-
-static const char *set_scalar(double *scalar, const char *text) {
-  const bool fits = parse_real(text, scalar) && fabs(*scalar) <= 1e30;
-  return fits && (*scalar == 0 || fabs(*scalar) >= 1e-30) ? NULL
-                                                          : "0, or a number of size 1e-30 to 1e30";
-}
-
-static const char *set_choice(struct shape *shape, const char *field, const char *text) {
-  if (strcmp(field, "type") == 0) {
-    const bool single = is_one_of(text, "f32 fp32 float32 float single s sgemm");
-    shape->element_bytes = single ? 4 : 8;
-    return single || is_one_of(text, "f64 fp64 float64 double d dgemm") ? NULL : "f32 or f64";
+struct label shape_options(const struct shape *shape) {
+  static const enum field fields[] = {FIELD_TYPE, FIELD_TRANS, FIELD_LAYOUT, FIELD_OFFSET};
+  const struct shape usual = shape_default();
+  struct label options = {""};
+  for (size_t i = 0; i < COUNT_OF(fields); i++) {
+    const char *value = shape_get(shape, fields[i]);
+    if (strcmp(value, shape_get(&usual, fields[i])) == 0) continue;
+    options = make_label("%s --%s %s", options.text, field_names[fields[i]], value);
   }
-  if (strcmp(field, "layout") == 0) {
-    shape->row_major = is_one_of(text, "row row-major row_major rowmajor");
-    const bool col = is_one_of(text, "col column col-major column-major col_major colmajor");
-    return shape->row_major || col ? NULL : "col or row";
-  }
-  if (strlen(text) != 2 || strspn(text, "NTCntc") != 2) return "NN, NT, TN or TT";
-  for (int i = 0; i < 2; i++) shape->trans[i] = text[i] != 'N' && text[i] != 'n';
-  return NULL;
-}
-
-const char *shape_set(struct shape *shape, const char *field, const char *text) {
-  const struct {
-    const char *name;
-    int64_t *value, low;
-  } integers[] = {{"rows", &shape->rows, 1},      {"depth", &shape->depth, 1},
-                  {"cols", &shape->cols, 1},      {"lda", &shape->leading[0], 1},
-                  {"ldb", &shape->leading[1], 1}, {"ldc", &shape->leading[2], 1},
-                  {"pad", &shape->pad, 0},        {"offset", &shape->offset, 0}};
-  for (size_t i = 0; i < COUNT_OF(integers); i++) {
-    if (strcmp(field, integers[i].name) != 0) continue;
-    if (parse_integer(text, integers[i].low, LARGEST_SIZE, integers[i].value)) return NULL;
-    return integers[i].low ? "a whole number from 1 to 2147483647"
-                           : "a whole number from 0 to 2147483647";
-  }
-  if (strcmp(field, "calls") == 0) {
-    const bool fits = parse_real(text, &shape->calls) && shape->calls > 0 && shape->calls <= 1e18;
-    return fits ? NULL : "a number above 0";
-  }
-  if (strcmp(field, "beta") == 0) return set_scalar(&shape->beta, text);
-  if (strcmp(field, "alpha") != 0) return set_choice(shape, field, text);
-  if (set_scalar(&shape->alpha, text) || shape->alpha == 0) {
-    return "a number of size 1e-30 to 1e30 (with 0 there is no product to time)";
-  }
-  return NULL;
+  return make_label("%s%s", options.text, call_extras_label(&shape->call, "--", ' ').text);
 }
 
 bool shape_list_add(struct shape_list *list, const struct shape *shape) {
   if (list->count == MOST_SHAPES) return fail("more shapes than the limit of %d", MOST_SHAPES);
-  list->items = grow(list->items, list->count, sizeof *shape);
-  list->items[list->count++] = *shape;
+  APPEND(list, *shape);
   return true;
+}
+
+void shape_list_add_untimed(struct shape_list *list, struct untimed untimed) {
+  enum { MOST_KINDS = 200 };
+  if (list->untimed.count >= MOST_KINDS) untimed.what = keep("other routines");
+  FOR_EACH (kind, list->untimed) {
+    if (kind->what != untimed.what) continue;
+    untimed_add(kind, untimed);
+    return;
+  }
+  APPEND(&list->untimed, untimed);
+}
+
+void shape_list_free(struct shape_list *list) {
+  free(list->items);
+  free(list->untimed.items);
+  free(list->ignored_columns.items);
+  *list = (struct shape_list){0};
 }

@@ -1,61 +1,98 @@
-// One product to time, exactly as a caller would state it, and lists of them.
+// One call to time, with where its operands lie and its weight in a workload, and lists of them.
 #ifndef BENCH_SHAPES_SHAPE_H
 #define BENCH_SHAPES_SHAPE_H
 
-#include "bench/support/support.h"
+#include "bench/support/text.h"
 
-enum { MOST_SHAPES = 100000, LARGEST_SIZE = INT32_MAX, SHAPE_NAME_BYTES = 201 };
-enum matrix { MATRIX_A, MATRIX_B, MATRIX_C };
+enum { MOST_SHAPES = 100000, LARGEST_SIZE = INT32_MAX, LONGEST_NAME_BYTES = 200 };
+
+// X(ID, the name of its option and its column)
+#define SHAPE_FIELDS(X)                                                                   \
+  X(NAME, name)                                                                           \
+  X(ROWS, rows)                                                                           \
+  X(DEPTH, depth)                                                                         \
+  X(COLS, cols)                                                                           \
+  X(TYPE, type) X(TRANS, trans) X(LAYOUT, layout) X(ROUTINE, routine) X(BATCH, batch)     \
+      X(ALPHA, alpha) X(BETA, beta) X(LDA, lda) X(LDB, ldb) X(LDC, ldc) X(OFFSET, offset) \
+          X(CALLS, calls) X(TOTAL_NS, total_ns) X(PAD, pad)
+
+#define SHAPE_FIELD_ID(ID, name) FIELD_##ID,
+enum field { SHAPE_FIELDS(SHAPE_FIELD_ID) FIELD_COUNT };
+
+extern const char *const field_names[FIELD_COUNT];
 
 struct shape {
-  int64_t rows, depth, cols;
-  int64_t leading[3];  // 0 until shape_complete, which makes them `pad` more than needed
+  struct call call;  // leading dimensions are 0 until they are stated or completed
   int64_t pad;
-  int64_t offset;      // elements from a page boundary to each matrix
-  double alpha, beta;  // a trace has NaN for a beta other than 0 and 1
-  double calls;        // its weight in totals; 0 if none was given
-  int element_bytes;
-  bool trans[2], row_major;
-  char name[SHAPE_NAME_BYTES];
+  int64_t offset;    // elements from a page boundary to each matrix
+  double calls;      // its weight in totals; 0 if none was given
+  double total_ns;   // what a log or a recording says those calls took; 0 if unknown
+  unsigned stated;   // a bit for each field that its source gave
+  const char *name;  // kept
 };
 
-struct shape_list {
-  struct shape *items;
-  size_t count;
+// What makes two timings the same case. It has no padding, so it can be a key.
+struct shape_key {
+  struct call call;
+  int64_t offset;
+  int32_t threads, cold;
 };
 
-// A matrix in memory is `lines` runs of `length` elements.
-struct storage {
-  int64_t length, lines;
-};
+static inline struct shape_key shape_key(const struct shape *shape, int threads, bool cold) {
+  return (struct shape_key){shape->call, shape->offset, threads, cold};
+}
 
-struct storage shape_storage(const struct shape *shape, enum matrix matrix);
+static inline bool shape_states(const struct shape *shape, enum field field) {
+  return shape->stated >> field & 1;
+}
+
+// f32, with no sizes yet.
+struct shape shape_default(void);
+
+// Returns null, or what was expected.
+const char *shape_set(struct shape *shape, enum field field, const char *text);
+
+// As shape_set reads it, or empty for a weight that is not known. Kept.
+const char *shape_get(const struct shape *shape, enum field field);
 
 // Fills in the leading dimensions. Returns null, or what is wrong with them.
 const char *shape_complete(struct shape *shape);
 
-double shape_flops(const struct shape *shape);
 double shape_bytes(const struct shape *shape);
 
-struct label shape_sizes_label(const struct shape *shape);
-struct label shape_trans_label(const struct shape *shape);
-const char *shape_type_name(const struct shape *shape);
-
-// Names everything that affects speed, leaving out defaults: "64x32x16 f32 TN row beta=1".
+// The call's label, and any offset.
 struct label shape_label(const struct shape *shape);
 
-// The options that time this shape, but for its sizes. The caller frees it.
-char *shape_options(const struct shape *shape);
+// The options that time this shape, but for its sizes.
+struct label shape_options(const struct shape *shape);
 
-// Sets the field of that name from text: rows, depth, cols, type, trans, layout, alpha, beta, pad,
-// offset, lda, ldb, ldc or calls. Returns null, or what was expected.
-const char *shape_set(struct shape *shape, const char *field, const char *text);
+// Calls that a source had, and that cannot be timed.
+struct untimed {
+  const char *what;  // kept
+  double calls, total_ns, operations;
+};
+
+static inline void untimed_add(struct untimed *sum, struct untimed more) {
+  sum->calls += more.calls;
+  sum->total_ns += more.total_ns;
+  sum->operations += more.operations;
+}
+
+// All zeros is an empty one.
+struct shape_list {
+  struct shape *items;
+  size_t count;
+  struct {
+    struct untimed *items;
+    size_t count;
+  } untimed;
+  struct texts ignored_columns;
+  const char *recorded_library;  // the file that a recorded program multiplied with, or null
+};
 
 // False, with a message, past MOST_SHAPES.
 bool shape_list_add(struct shape_list *list, const struct shape *shape);
-
-// Whole decimal numbers only, with nothing around them.
-bool parse_integer(const char *text, int64_t low, int64_t high, int64_t *value);
-bool parse_real(const char *text, double *value);
+void shape_list_add_untimed(struct shape_list *list, struct untimed untimed);
+void shape_list_free(struct shape_list *list);
 
 #endif

@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <string.h>
 
 #include "bench/shapes/sources.h"
 
@@ -7,12 +6,6 @@ struct range {
   int64_t first, last, step;
   bool multiplies;
 };
-
-static char *trimmed(char *text) {
-  text += strspn(text, " ");
-  for (char *end = strchr(text, '\0'); end > text && end[-1] == ' ';) *--end = '\0';
-  return text;
-}
 
 static bool parse_range(char *text, int64_t largest, struct range *range) {
   *range = (struct range){.step = 1};
@@ -41,8 +34,7 @@ bool sizes_parse(const char *option, const char *text, int64_t largest, struct s
       if (sizes->count == MOST_SHAPES) {
         return fail("--%s gives more sizes than the limit of %d", option, MOST_SHAPES);
       }
-      sizes->items = grow(sizes->items, sizes->count, sizeof size);
-      sizes->items[sizes->count++] = size;
+      APPEND(sizes, size);
     }
   }
   return true;

@@ -1,29 +1,75 @@
 #include "bench/shapes/sources.h"
 
-#include <math.h>
-#include <string.h>
+#include <iconv.h>
 
+#include "bench/shapes/logs.h"
 #include "bench/support/files.h"
+#include "bench/support/index.h"
 #include "bench/support/random.h"
 
 enum { SHAPE_FILE_LIMIT_MIB = 256, RANDOM_SHAPES = 40, RANDOM_LARGEST_SIZE = 4096 };
 
+static bool add_logged(struct shape_list *list, struct index *seen,
+                       const struct logged_call *call) {
+  if (call->untimed) {
+    shape_list_add_untimed(
+        list, (struct untimed){.what = keep(call->untimed), .calls = 1, .total_ns = call->ns});
+    return true;
+  }
+  const struct shape_key key = shape_key(&call->shape, 0, false);
+  const size_t at = index_add(seen, &key, sizeof key, list->count);
+  if (at == list->count && !shape_list_add(list, &call->shape)) return false;
+  list->items[at].calls++;
+  list->items[at].total_ns += call->ns;
+  return true;
+}
+
+// A program may print its own lines between, and use both libraries.
+static bool read_log(const char *text, const struct shape *defaults, struct shape_list *list,
+                     size_t *calls) {
+  OWNED_INDEX struct index seen = {0};
+  for (const char *at = text; *at; at += strspn(at, "\r\n")) {
+    OWNED char *line = format_text("%.*s", (int)strcspn(at, "\r\n"), at);
+    at += strlen(line);
+    struct logged_call call = {.shape = *defaults};
+    if (!mkl_log_read_line(line, &call) && !onednn_log_read_line(line, &call)) continue;
+    ++*calls;
+    if (!add_logged(list, &seen, &call)) return false;
+  }
+  return true;
+}
+
 bool shapes_from_text(const struct shape_text *input, const struct shape *defaults,
                       struct shape_list *list) {
   if (strlen(input->text) != input->length) {
-    return fail("%s is not UTF-8 text (a workbook, or UTF-16?); save it as CSV UTF-8",
-                input->source);
+    return fail(
+        "%s is not UTF-8 text (a workbook, or UTF-16 with no byte-order mark?); save it as CSV "
+        "UTF-8",
+        input->source);
   }
-  const bool is_log = strncmp(input->text, "MKL_VERBOSE ", 12) == 0 ||
-                      strstr(input->text, "\nMKL_VERBOSE ") || strstr(input->text, "GEMM(");
-  return (is_log && strstr(input->text, "MKL_VERBOSE ") ? shapes_from_mkl_log : shapes_from_csv)(
-      input, defaults, list);
+  size_t logged_calls = 0;
+  if (strcasestr(input->text, "_verbose") && !read_log(input->text, defaults, list, &logged_calls))
+    return false;
+  return logged_calls || shapes_from_table(input, defaults, list);
 }
 
-bool shapes_from_file(const char *path, const struct shape *defaults, struct shape_list *list) {
-  size_t length;
-  OWNED char *text = read_file(path, SHAPE_FILE_LIMIT_MIB, &length);
-  return text && shapes_from_text(&(struct shape_text){path, text, length}, defaults, list);
+// A spreadsheet's "Unicode text", and whatever PowerShell redirects, is UTF-16.
+char *shapes_read_file(const char *path, size_t *length) {
+  char *text = read_file(path, SHAPE_FILE_LIMIT_MIB, length);
+  if (!text || (strncmp(text, "\xff\xfe", 2) != 0 && strncmp(text, "\xfe\xff", 2) != 0))
+    return text;
+  OWNED char *utf16 = text;
+  size_t room = 2 * *length;
+  char *utf8 = allocate(room + 1, 1);
+  char *end = utf8;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  const bool whole = iconv(converter, &text, length, &end, &room) == 0;
+  iconv_close(converter);
+  *length = (size_t)(end - utf8);
+  if (whole) return utf8;
+  note("%s is damaged UTF-16 text", path);
+  free(utf8);
+  return NULL;
 }
 
 static int64_t log_uniform_size(uint64_t *state) {
@@ -35,16 +81,20 @@ static bool one_in(uint64_t *state, unsigned n) { return random_next(state) % n 
 static bool add_random_shapes(uint64_t state, const struct shape *defaults,
                               struct shape_list *list) {
   for (int i = 0; i < RANDOM_SHAPES; i++) {
-    struct shape shape = {.element_bytes = defaults->element_bytes, .alpha = defaults->alpha};
-    shape.rows = log_uniform_size(&state);
-    shape.depth = log_uniform_size(&state);
-    shape.cols = log_uniform_size(&state);
-    shape.trans[0] = one_in(&state, 2);
-    shape.trans[1] = one_in(&state, 2);
-    shape.row_major = one_in(&state, 2);
+    struct shape shape = shape_default();
+    struct call *call = &shape.call;
+    shape.stated = ~(1U << FIELD_TYPE | 1U << FIELD_ALPHA);
+    call->type = defaults->call.type;
+    call->alpha = defaults->call.alpha;
+    call->rows = log_uniform_size(&state);
+    call->depth = log_uniform_size(&state);
+    call->cols = log_uniform_size(&state);
+    call->transposed[LHS] = one_in(&state, 2);
+    call->transposed[RHS] = one_in(&state, 2);
+    call->row_major = one_in(&state, 2);
     if (one_in(&state, 4)) shape.pad = 1 + (int64_t)(random_next(&state) % 16);
     if (one_in(&state, 4)) shape.offset = 1 + (int64_t)(random_next(&state) % 7);
-    if (one_in(&state, 4)) shape.beta = one_in(&state, 2) ? 1 : 0.5;
+    if (one_in(&state, 4)) call->beta = one_in(&state, 2) ? 1 : 0.5;
     shape_complete(&shape);
     if (!shape_list_add(list, &shape)) return false;
   }
@@ -61,5 +111,5 @@ bool shapes_from_suite(const char *name, uint64_t seed, const struct shape *defa
         "llm-prefill or llm-decode",
         name);
   }
-  return shapes_from_csv(&(struct shape_text){name, text, strlen(text)}, defaults, list);
+  return shapes_from_table(&(struct shape_text){name, text, strlen(text)}, defaults, list);
 }

@@ -1,4 +1,4 @@
-// Where shapes come from: lists of sizes, shape files, MKL logs and the built-in suites.
+// Where shapes come from: lists of sizes, tables, libraries' logs and the built-in suites.
 // Each function appends, takes unstated fields from `defaults`, and on failure prints the cause.
 #ifndef BENCH_SHAPES_SOURCES_H
 #define BENCH_SHAPES_SOURCES_H
@@ -19,16 +19,22 @@ struct shape_text {
   size_t length;
 };
 
-bool shapes_from_csv(const struct shape_text *input, const struct shape *defaults,
-                     struct shape_list *list);
-bool shapes_from_mkl_log(const struct shape_text *input, const struct shape *defaults,
-                         struct shape_list *list);
+bool shapes_from_table(const struct shape_text *input, const struct shape *defaults,
+                       struct shape_list *list);
 
-// Either of the two above, by content.
+// A log or a table, by its content.
 bool shapes_from_text(const struct shape_text *input, const struct shape *defaults,
                       struct shape_list *list);
-bool shapes_from_file(const char *path, const struct shape *defaults, struct shape_list *list);
 bool shapes_from_suite(const char *name, uint64_t seed, const struct shape *defaults,
                        struct shape_list *list);
+
+// The text of a shape file, in UTF-8. The caller frees it. Null on failure.
+char *shapes_read_file(const char *path, size_t *length);
+
+static inline struct untimed untimed_shape(const struct shape *shape, const char *what) {
+  const double calls = fmax(shape->calls, shape->calls == 0);
+  return (struct untimed){keep(what), calls, shape->total_ns,
+                          calls * call_operations(&shape->call)};
+}
 
 #endif

@@ -62,15 +62,43 @@ bool output_is_writable(const char *path) {
 bool write_output(const char *path, file_writer *writer, const void *content) {
   fflush(stdout);
   const int error = path ? file_write(standard_output_for_dash(path), writer, content) : 0;
-  return !error || fail("cannot write %s: %s", path, strerror(error));
+  const bool reader_left = error == EPIPE && strcmp(path, "-") == 0;
+  return !error || reader_left || fail("cannot write %s: %s", path, strerror(error));
+}
+
+// The name that a file would have, whether or not it exists yet.
+static char *resolved_name(const char *path) {
+  OWNED char *target = file_follow_links(path);
+  OWNED char *copy = format_text("%s", target ? target : path);
+  const char *slash = strrchr(target ? target : path, '/');
+  OWNED char *folder = realpath(dirname(copy), NULL);
+  return format_text("%s/%s", folder ? folder : "",
+                     folder && slash ? slash + 1
+                     : target        ? target
+                                     : path);
 }
 
 bool same_file(const char *a, const char *b) {
   if (!a || !b) return false;
   struct stat first;
   struct stat second;
-  if (stat(a, &first) != 0 || stat(b, &second) != 0) return strcmp(a, b) == 0;
-  return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  if (stat(a, &first) == 0 && stat(b, &second) == 0) {
+    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  }
+  OWNED char *first_name = resolved_name(a);
+  OWNED char *second_name = resolved_name(b);
+  return strcmp(first_name, second_name) == 0;
+}
+
+uint64_t file_fingerprint(const char *path) {
+  FILE *file = fopen(path, "re");
+  uint64_t hash = 0;
+  uint64_t words[8192];
+  for (size_t count; file && (count = fread(words, sizeof *words, COUNT_OF(words), file));) {
+    for (size_t i = 0; i < count; i++) hash = (hash ^ hash >> 32 ^ words[i]) * 0x9e3779b97f4a7c15;
+  }
+  if (file) fclose(file);
+  return hash;
 }
 
 char *temporary_file(const char *suffix) {

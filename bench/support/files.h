@@ -3,6 +3,8 @@
 #ifndef BENCH_SUPPORT_FILES_H
 #define BENCH_SUPPORT_FILES_H
 
+#include <stdint.h>
+
 #include "trace/files.h"
 
 // The whole file, less any UTF-8 byte-order mark, with a NUL added. "-" is standard input. The
@@ -16,6 +18,9 @@ bool output_is_writable(const char *path);
 bool write_output(const char *path, file_writer *writer, const void *content);
 
 bool same_file(const char *a, const char *b);
+
+// A hash of the contents, to tell whether a library has changed. 0 if it cannot be read.
+uint64_t file_fingerprint(const char *path);
 
 // A new empty file, which the caller unlinks and frees. Null on failure.
 char *temporary_file(const char *suffix);

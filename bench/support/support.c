@@ -1,11 +1,6 @@
 #include "bench/support/support.h"
 
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t caught_signal;
@@ -51,49 +46,20 @@ void *grow(void *items, size_t count, size_t item_bytes) {
   return full ? reallocate(items, 2 * count, item_bytes) : items;
 }
 
-char *format_text(const char *format, ...) {
+char *format_text_from(const char *format, va_list arguments) {
   char *text;
+  return or_give_up(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  const int length = vasprintf(&text, format, arguments);
+  char *text = format_text_from(format, arguments);
   va_end(arguments);
-  return or_give_up(length < 0 ? NULL : text);
+  return text;
 }
 
 void free_pointed_to(void *pointer) { free(*(void **)pointer); }
-
-struct label make_label(const char *format, ...) {
-  struct label label;
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(label.text, sizeof label.text, format, arguments);
-  va_end(arguments);
-  return label;
-}
-
-static struct label scaled(double amount, double step, const char *const *units) {
-  for (; units[1] && amount >= 999.5; units++) amount /= step;
-  return make_label("%.*f %s", amount < 9.995 ? 2 : amount < 99.95 ? 1 : 0, amount, *units);
-}
-
-struct label duration_label(double ns) {
-  return scaled(ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
-}
-
-struct label bytes_label(double bytes) {
-  return scaled(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL});
-}
-
-char *shell_word(const char *word) {
-  static const char plain[] =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-  if (*word && !word[strspn(word, plain)]) return format_text("%s", word);
-  char *quoted = allocate(4 * strlen(word) + 3, 1);
-  char *end = stpcpy(quoted, "'");
-  for (; *word; word++) end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
-  *end = '\'';
-  return quoted;
-}
 
 static void remember_signal(int number) { caught_signal = number; }
 

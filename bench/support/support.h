@@ -1,11 +1,12 @@
-// Small things that every part of bench uses: messages, memory, time and interruption.
+// Small things that every part of bench uses: messages, memory, lists and interruption.
 #ifndef BENCH_SUPPORT_SUPPORT_H
 #define BENCH_SUPPORT_SUPPORT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
 
+#include "call/call.h"
 #include "call/clock.h"
 
 enum { EXIT_FINDING = 1, EXIT_TROUBLE = 2 };
@@ -24,6 +25,7 @@ void progress(const char *format, ...) PRINTF_LIKE(1);
 void *allocate(size_t count, size_t item_bytes);  // zeroed
 void *reallocate(void *items, size_t count, size_t item_bytes);
 char *format_text(const char *format, ...) PRINTF_LIKE(1);
+char *format_text_from(const char *format, va_list arguments);
 
 void free_pointed_to(void *pointer);
 #define OWNED __attribute__((cleanup(free_pointed_to)))
@@ -31,17 +33,18 @@ void free_pointed_to(void *pointer);
 // Makes room for item `count` of an array that only this function has grown.
 void *grow(void *items, size_t count, size_t item_bytes);
 
-// Text returned by value.
-struct label {
-  char text[128];
-};
+// A list is a struct with `items` and `count`, and all zeros is an empty one.
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): `item` is a name to declare
+#define APPEND(list, ...)                                                     \
+  ((list)->items = grow((list)->items, (list)->count, sizeof *(list)->items), \
+   (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
+#define FOR_EACH(item, list)                             \
+  for (__typeof__((list).items + 0) item = (list).items; \
+       item && item < (list).items + (list).count; item++)
+// NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
 
-struct label make_label(const char *format, ...) PRINTF_LIKE(1);
-struct label duration_label(double ns);
-struct label bytes_label(double bytes);
-
-// Quoted for a POSIX shell, if it needs to be. The caller frees it.
-char *shell_word(const char *word);
+// For qsort.
+static inline int compare_numbers(double a, double b) { return (a > b) - (a < b); }
 
 // After this, Ctrl-C and SIGTERM only set `interruption` to the signal's number.
 void catch_interruptions(void);

@@ -1,6 +1,6 @@
 #include "bench/timing/contest.h"
 
-#include <math.h>
+#include "bench/timing/machine.h"
 
 enum {
   // Six batches are the fewest whose range is a 95% interval for the median.
@@ -11,7 +11,14 @@ enum {
   SHORTEST_ROUND_NS = 2000000,
   // A call this long is not slowed by the caches and threads that a stop leaves cold.
   NEEDS_NO_WARM_UP_NS = 100000000,
+  // From here the tolerance for rounding nears the size of one term, and a missing one could pass.
+  DEEP = 1024,
 };
+
+// Past these a timing is unstable: its threads' time without a core, and how far the slowest tenth
+// of its rounds is from the fastest. A shared virtual machine's own moods stay inside both.
+static const double most_waiting_share = 0.08;
+static const double most_spread = 3;
 
 void contest_add(struct contest *contest, struct peer *peer, const struct shape *shape,
                  int threads) {
@@ -20,18 +27,25 @@ void contest_add(struct contest *contest, struct peer *peer, const struct shape 
   if (peer->hung) {
     contender->outcome = OUTCOME_HUNG;
     contender->problem = make_label("hung on an earlier shape");
-  } else if (!peer->identity.has_type[shape->element_bytes == 8]) {
-    contender->outcome = OUTCOME_FAILED;
-    contender->problem = make_label("has no %s GEMM", shape_type_name(shape));
+  } else if (!peer->identity.has_type[shape->call.type]) {
+    contender->outcome = OUTCOME_DECLINED;
+    contender->problem = make_label("it has no %s GEMM", call_element(&shape->call)->name);
   }
 }
 
 void contest_free(struct contest *contest) {
-  for (int i = 0; i < contest->count; i++) {
-    samples_free(&contest->contenders[i].call_ns);
-    samples_free(&contest->contenders[i].cpu_ns);
+  for (struct contender *c = contest->contenders; c < contest->contenders + contest->count; c++) {
+    samples_free(&c->call_ns);
+    samples_free(&c->waiting_share);
+    samples_free(&c->cpu_ns);
+    samples_free(&c->threads_used);
   }
   samples_free(&contest->batch_ends);
+}
+
+struct operand_spec contest_operands(const struct shape *shape, int64_t rotate_bytes) {
+  return (struct operand_spec){
+      .call = shape->call, .offset = shape->offset, .rotate_bytes = rotate_bytes};
 }
 
 static bool note_outcome(struct contender *contender, enum outcome outcome,
@@ -49,20 +63,49 @@ static bool ask(const struct contest *contest, struct contender *contender, stru
   if (contender->outcome != OUTCOME_OK) return false;
   // Generous even for a triple loop on a busy machine.
   const double bytes = shape_bytes(contender->shape) + (double)contest->rotate_bytes;
-  const double timeout_s = 10 + shape_flops(contender->shape) / 1e8 + bytes / 2e7;
+  const double timeout_s = 10 + call_operations(&contender->shape->call) / 1e8 + bytes / 2e7;
   return note_outcome(contender, process_ask(process, request, timeout_s, reply), reply);
 }
 
-static void set_up(struct contest *contest, struct contender *contender, struct process *process) {
+static void check(const struct contest *contest, struct contender *contender,
+                  struct process *process, struct operand_spec operands) {
   struct reply reply;
-  if (contender->outcome != OUTCOME_OK) return;
-  note_outcome(contender, process_start(process, contender->peer->path, contender->threads, &reply),
-               &reply);
-  struct request request = {
-      .kind = REQUEST_PREPARE, .shape = *contender->shape, .rotate_bytes = contest->rotate_bytes};
+  struct request request = {.kind = REQUEST_PREPARE, .operands = operands};
   ask(contest, contender, process, &request, &reply);
   request.kind = REQUEST_VERIFY;
   if (ask(contest, contender, process, &request, &reply)) contender->first_call_ns = reply.call_ns;
+}
+
+static void check_exactly(const struct contest *contest, struct contender *contender,
+                          struct process *process) {
+  struct operand_spec operands = contest_operands(contender->shape, 0);
+  operands.signs_only = true;
+  operands.call.alpha = 1;
+  operands.call.beta = operands.call.beta != 0;
+  check(contest, contender, process, operands);
+}
+
+static void set_up(const struct contest *contest, struct contender *contender,
+                   struct process *process) {
+  struct reply reply;
+  if (contender->outcome != OUTCOME_OK) return;
+  note_outcome(contender,
+               process_start(process, &contender->peer->launch, contender->threads, &reply),
+               &reply);
+  if (contest->batch_ends.count == 0) {
+    ask(contest, contender, process, &(struct request){.kind = REQUEST_SETTLE}, &reply);
+    if (contender->shape->call.depth >= DEEP) check_exactly(contest, contender, process);
+  }
+  check(contest, contender, process, contest_operands(contender->shape, contest->rotate_bytes));
+}
+
+bool contest_verify_once(struct peer *peer, const struct shape *shape, int threads) {
+  struct contest contest = {.batch_ends.count = 1};  // as if past the first, which takes longer
+  struct process process = {0};
+  contest_add(&contest, peer, shape, threads);
+  set_up(&contest, &contest.contenders[0], &process);
+  process_end(&process);
+  return contest.contenders[0].outcome == OUTCOME_OK;
 }
 
 static bool any_running(const struct contest *contest) {
@@ -103,8 +146,11 @@ bool contest_run_batch(struct contest *contest, double seconds) {
   for (; any_running(contest) && (rounds < fewest_rounds || now_ns() < deadline_ns); rounds++) {
     for (size_t turn = 0; turn < count; turn++) {
       const size_t i = (turn + batch + rounds) % count;
-      if (!ask(contest, &contest->contenders[i], &processes[i], &request, &reply)) continue;
-      samples_add(&contest->contenders[i].call_ns, reply.call_ns);
+      struct contender *contender = &contest->contenders[i];
+      if (!ask(contest, contender, &processes[i], &request, &reply)) continue;
+      samples_add(&contender->call_ns, reply.call_ns);
+      samples_add(&contender->waiting_share, reply.waiting_share);
+      if (batch == 0) samples_add(&contender->threads_used, reply.threads_used);
       samples_add(&cpu_ns[i], reply.cpu_ns);
     }
   }
@@ -123,7 +169,7 @@ bool contest_run_batch(struct contest *contest, double seconds) {
   return !interruption();
 }
 
-bool contest_run(struct contest *contest, double seconds) {
+static bool run_batches(struct contest *contest, double seconds) {
   const int batches = (int)fmin(fmax(FEWEST_BATCHES * seconds / 2, FEWEST_BATCHES), MOST_BATCHES);
   for (int batch = 0; batch < batches && any_running(contest); batch++) {
     if (!contest_run_batch(contest, seconds / batches)) return false;
@@ -131,32 +177,47 @@ bool contest_run(struct contest *contest, double seconds) {
   return true;
 }
 
-static double *round_values(const struct contest *contest, int slow, int fast) {
-  const struct samples *times = &contest->contenders[slow].call_ns;
-  double *values = allocate(times->count, sizeof *values);
-  for (size_t i = 0; i < times->count; i++) {
-    values[i] = times->items[i] / (fast < 0 ? 1 : contest->contenders[fast].call_ns.items[i]);
-  }
-  return values;
+struct rounds contest_rounds(const struct contest *contest, int slow, int fast) {
+  return (struct rounds){.slow = &contest->contenders[slow].call_ns,
+                         .fast = fast < 0 ? NULL : &contest->contenders[fast].call_ns,
+                         .ends = &contest->batch_ends};
 }
 
-double *contest_batch_medians(const struct contest *contest, int slow, int fast) {
-  OWNED double *values = round_values(contest, slow, fast);
-  double *medians = allocate(contest->batch_ends.count, sizeof *medians);
-  for (size_t batch = 0, start = 0; batch < contest->batch_ends.count; batch++) {
-    const size_t end = (size_t)contest->batch_ends.items[batch];
-    medians[batch] = median_of(values + start, end - start);
-    start = end;
+// With more threads than cores, waiting for one is what was asked for.
+const char *contest_instability(const struct contest *contest, int index) {
+  const struct contender *contender = &contest->contenders[index];
+  if (contender->outcome != OUTCOME_OK) return NULL;
+  double waiting = 0;
+  FOR_EACH (share, contender->waiting_share)
+    waiting += *share / (double)contender->waiting_share.count;
+  if (waiting > most_waiting_share && contender->threads <= machine_usable_cores()) {
+    return keep_format("its threads waited for a core %.0f%% of the time", 100 * waiting);
   }
-  return medians;
+  const double fast_ns = samples_quantile(&contender->call_ns, 0.1);
+  const double slow_ns = samples_quantile(&contender->call_ns, 0.9);
+  if (slow_ns <= most_spread * fast_ns) return NULL;
+  return keep_format("its calls took from %s to %s", duration_label(fast_ns).text,
+                     duration_label(slow_ns).text);
 }
 
-struct estimate contest_estimate(const struct contest *contest, int slow, int fast) {
-  OWNED double *values = round_values(contest, slow, fast);
-  OWNED double *medians = contest_batch_medians(contest, slow, fast);
-  struct estimate estimate = median_estimate(medians, contest->batch_ends.count, 0.95);
-  estimate.value = median_of(values, contest->contenders[slow].call_ns.count);
-  estimate.low = fmin(estimate.low, estimate.value);
-  estimate.high = fmax(estimate.high, estimate.value);
-  return estimate;
+static bool any_unstable(const struct contest *contest) {
+  for (int i = 0; i < contest->count; i++) {
+    if (contest_instability(contest, i)) return true;
+  }
+  return false;
+}
+
+bool contest_is_sound(const struct contest *contest) {
+  for (int i = 0; i < contest->count; i++) {
+    if (contest->contenders[i].outcome != OUTCOME_OK) return false;
+  }
+  return !any_unstable(contest);
+}
+
+// The second timing stands whatever it shows, so that no lucky one is picked by its speed.
+bool contest_run(struct contest *contest, double seconds) {
+  if (!run_batches(contest, seconds)) return false;
+  if (!any_unstable(contest)) return true;
+  contest_free(contest);
+  return run_batches(contest, seconds);
 }

@@ -3,9 +3,9 @@
 #ifndef BENCH_TIMING_CONTEST_H
 #define BENCH_TIMING_CONTEST_H
 
+#include "bench/shapes/shape.h"
+#include "bench/support/statistics.h"
 #include "bench/timing/peers.h"
-#include "bench/timing/process.h"
-#include "bench/timing/statistics.h"
 
 struct contender {
   struct peer *peer;
@@ -14,8 +14,9 @@ struct contender {
 
   enum outcome outcome;  // after anything but OK, the times are meaningless
   struct label problem;
-  struct samples call_ns;  // one a round
-  struct samples cpu_ns;   // one a batch
+  struct samples call_ns, waiting_share;  // one a round
+  struct samples cpu_ns;                  // one a batch
+  struct samples threads_used;            // one a round of the first batch
   double first_call_ns;
 };
 
@@ -34,14 +35,25 @@ void contest_free(struct contest *contest);
 // One batch of about this length, and at least one round. Both are false if interrupted.
 bool contest_run_batch(struct contest *contest, double seconds);
 
-// Enough batches for an interval, in about this time.
+// Enough batches for an interval, in about this time. If a timing is unstable, all are taken again.
 bool contest_run(struct contest *contest, double seconds);
 
-// Each batch's median of time(slow) / time(fast) over its rounds. With `fast` negative, each
-// batch's median of time(slow). The caller frees it.
-double *contest_batch_medians(const struct contest *contest, int slow, int fast);
+// Why a contender's timing cannot be trusted, kept. Null if it can, or if there is none.
+const char *contest_instability(const struct contest *contest, int index);
 
-// The median over all rounds of the same quantity, with a 95% interval over the batches.
-struct estimate contest_estimate(const struct contest *contest, int slow, int fast);
+// Whether every contender has a timing that can be trusted.
+bool contest_is_sound(const struct contest *contest);
+
+// Rounds of time(slow) / time(fast), or with `fast` negative, of time(slow).
+struct rounds contest_rounds(const struct contest *contest, int slow, int fast);
+
+static inline struct estimate contest_estimate(const struct contest *contest, int slow, int fast) {
+  return rounds_estimate(contest_rounds(contest, slow, fast));
+}
+
+struct operand_spec contest_operands(const struct shape *shape, int64_t rotate_bytes);
+
+// Whether the library computes this shape rightly, with no timing.
+bool contest_verify_once(struct peer *peer, const struct shape *shape, int threads);
 
 #endif

@@ -1,24 +1,25 @@
 #include "bench/timing/machine.h"
 
 #include <gemmscope.h>
+#include <hwloc.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "bench/timing/statistics.h"
+#include "bench/support/statistics.h"
+#include "call/cgroup.h"
 
 // Past this, a larger buffer is no slower.
 static const double largest_bandwidth_buffer = 1 << 30;
 
-double machine_peak_gflops(int element_bytes) {
+double machine_peak_gflops(enum element_type type) {
   enum { RUNS = 60, ITERATIONS = 200000 };  // about half a millisecond each
-  static double peaks[2];
-  double *peak = &peaks[element_bytes == 8];
+  static double peaks[TYPE_COUNT];
+  double *peak = &peaks[type];
   for (int run = *peak > 0 ? RUNS : 0; run < RUNS; run++) {
     const int64_t start_ns = now_ns();
-    const double flops = gemmscope_run_fma_loop(element_bytes, ITERATIONS);
+    const double flops = gemmscope_run_fma_loop(elements[type].bytes, ITERATIONS);
     *peak = fmax(*peak, flops / (double)(now_ns() - start_ns));
   }
   return *peak;
@@ -106,57 +107,72 @@ double machine_read_bandwidth(double bytes, int threads) {
   return bandwidth;
 }
 
-// What follows the key on its line of a file, or "".
-static struct label value_in(const char *path, const char *key) {
-  struct label value = {""};
-  FILE *file = fopen(path, "re");
-  if (!file) return value;
-  for (char line[256]; !*value.text && fgets(line, sizeof line, file);) {
-    if (strncmp(line, key, strlen(key)) != 0) continue;
-    const char *rest = line + strlen(key);
-    rest += strspn(rest, " \t:");
-    value = make_label("%.*s", (int)strcspn(rest, "\n"), rest);
-  }
-  fclose(file);
-  return value;
-}
-
-double machine_free_memory_bytes(void) {
-  const double limits[] = {
-      1024 * strtod(value_in("/proc/meminfo", "MemAvailable").text, NULL),
-      strtod(value_in("/sys/fs/cgroup/memory.max", "").text, NULL),
-      strtod(value_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "").text, NULL),
-  };
+static double available_bytes(void) {
+  static const char key[] = "MemAvailable:";
   double bytes = INFINITY;
-  for (size_t i = 0; i < COUNT_OF(limits); i++)
-    bytes = limits[i] > 0 ? fmin(bytes, limits[i]) : bytes;
+  FILE *file = fopen("/proc/meminfo", "re");
+  for (char line[256]; file && fgets(line, sizeof line, file);) {
+    if (strncmp(line, key, strlen(key)) == 0) bytes = 1024 * strtod(line + strlen(key), NULL);
+  }
+  if (file) fclose(file);
   return bytes;
 }
 
-int64_t machine_cold_bytes(void) {
+double machine_free_memory_bytes(void) {
+  const int64_t limit = cgroup_memory_bytes(CGROUP_OWN);
+  return fmin(available_bytes(), limit ? (double)limit : INFINITY);
+}
+
+static gemmscope_machine as_the_engine_sees_it(void) {
   gemmscope_machine machine;
   gemmscope_get_machine(&machine);
+  return machine;
+}
+
+const char *machine_best_isa(void) { return as_the_engine_sees_it().supported_isas[0]; }
+int machine_usable_cores(void) { return as_the_engine_sees_it().usable_cores; }
+
+int64_t machine_cold_bytes(void) {
+  const gemmscope_machine machine = as_the_engine_sees_it();
   const int64_t cached = machine.l3_bytes + machine.cores * machine.l2_bytes;
   return 3 * (cached > 32 << 20 ? cached : 32 << 20);
 }
 
-json_t *machine_describe(void) {
-  gemmscope_machine m;
-  gemmscope_get_machine(&m);
+static const char *fact_about(hwloc_obj_t package, const char *name) {
+  return keep(package ? hwloc_obj_get_info_by_name(package, name) : NULL);
+}
+
+// Cloud CPUs often share one bare name, so the family and model go with it.
+static const char *cpu_name(const char *architecture) {
+  hwloc_topology_t topology;
+  if (hwloc_topology_init(&topology) != 0) return keep(architecture);
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+  hwloc_obj_t package =
+      hwloc_topology_load(topology) ? NULL : hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
+  const char *family = fact_about(package, "CPUFamilyNumber");
+  const char *name = *family
+                         ? keep_format("%s (family %s, model %s)", fact_about(package, "CPUModel"),
+                                       family, fact_about(package, "CPUModelNumber"))
+                         : keep_format("%s %s", architecture, fact_about(package, "CPUPart"));
+  hwloc_topology_destroy(topology);
+  return name;
+}
+
+struct machine machine_describe(void) {
+  const gemmscope_machine seen = as_the_engine_sees_it();
   struct utsname system;
   uname(&system);
-  // Cloud CPUs often share one bare name, so the family and model go with it.
-  const struct label name = value_in("/proc/cpuinfo", "model name");
-  const struct label family = value_in("/proc/cpuinfo", "cpu family");
-  const struct label cpu =
-      *family.text
-          ? make_label("%s (family %s, model %s)", name.text, family.text,
-                       value_in("/proc/cpuinfo", "model\t").text)
-          : make_label("%s %s", system.machine, value_in("/proc/cpuinfo", "CPU part").text);
-  return json_pack("{ss ss ss ss si si sI sI sI s{sf sf}}", "cpu", cpu.text, "os",
-                   make_label("%s %s", system.sysname, system.machine).text, "isa", m.isa,
-                   "best_isa", m.supported_isas[0], "cores", m.cores, "usable_cores",
-                   m.usable_cores, "l1_bytes", (json_int_t)m.l1_bytes, "l2_bytes",
-                   (json_int_t)m.l2_bytes, "l3_bytes", (json_int_t)m.l3_bytes, "peak_gflops", "f32",
-                   machine_peak_gflops(4), "f64", machine_peak_gflops(8));
+  struct machine machine = {.cpu = cpu_name(system.machine),
+                            .os = keep_format("%s %s", system.sysname, system.machine),
+                            .isa = keep(seen.isa),
+                            .best_isa = keep(seen.supported_isas[0]),
+                            .tuning = keep(gemmscope_get_tuning()),
+                            .cores = seen.cores,
+                            .usable_cores = seen.usable_cores,
+                            .l1_bytes = seen.l1_bytes,
+                            .l2_bytes = seen.l2_bytes,
+                            .l3_bytes = seen.l3_bytes};
+  for (enum element_type type = 0; type < TYPE_COUNT; type++)
+    machine.peak_gflops[type] = machine_peak_gflops(type);
+  return machine;
 }

@@ -2,11 +2,24 @@
 #ifndef BENCH_TIMING_MACHINE_H
 #define BENCH_TIMING_MACHINE_H
 
-#include "bench/support/json.h"
-#include "bench/support/support.h"
+#include "bench/support/text.h"
+
+// Texts are kept. What a stored file does not say is empty or 0.
+struct machine {
+  const char *cpu, *os, *isa, *best_isa, *tuning;
+  int cores, usable_cores;
+  int64_t l1_bytes, l2_bytes, l3_bytes;
+  double peak_gflops[TYPE_COUNT];  // of one core
+};
+
+struct machine machine_describe(void);
+
+// The widest instruction set that this CPU has kernels for.
+const char *machine_best_isa(void);
+int machine_usable_cores(void);
 
 // One core's FMA peak with the kernels in use: the best of many short runs, measured once.
-double machine_peak_gflops(int element_bytes);
+double machine_peak_gflops(enum element_type type);
 
 // Bytes a nanosecond that so many threads read from a buffer of this size; 0 without memory.
 double machine_read_bandwidth(double bytes, int threads);
@@ -18,8 +31,5 @@ double machine_page_fault_ns(void);
 
 // Enough operand copies to push each other out of every cache.
 int64_t machine_cold_bytes(void);
-
-// The "machine" object of a result file. The caller owns it.
-json_t *machine_describe(void);
 
 #endif

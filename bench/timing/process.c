@@ -4,9 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -17,31 +14,63 @@
 static const double load_timeout_s = 20;
 
 // A peer may be any library under any name, so every library's variable is set.
-static void set_environment(int threads) {
-  static const char *const thread_counts[] = {"GEMMSCOPE_NUM_THREADS", "OPENBLAS_NUM_THREADS",
-                                              "BLIS_NUM_THREADS", "MKL_NUM_THREADS",
-                                              "OMP_NUM_THREADS"};
-  static const char *const disturbing[] = {
-      "RUY_TRACE",           "GEMMSCOPE_STATS", "MKL_VERBOSE",     "MKL_DOMAIN_NUM_THREADS",
-      "MKL_INTERFACE_LAYER", "BLIS_JC_NT",      "BLIS_PC_NT",      "BLIS_IC_NT",
-      "BLIS_JR_NT",          "BLIS_IR_NT",      "OMP_THREAD_LIMIT"};
-  for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
+static const char *const thread_counts[] = {"GEMMSCOPE_NUM_THREADS", "OPENBLAS_NUM_THREADS",
+                                            "BLIS_NUM_THREADS", "MKL_NUM_THREADS",
+                                            "OMP_NUM_THREADS"};
+static const char *const disturbing[] = {"RUY_TRACE",
+                                         "GEMMSCOPE_STATS",
+                                         "MKL_VERBOSE",
+                                         "ONEDNN_VERBOSE",
+                                         "DNNL_VERBOSE",
+                                         "LIBXSMM_VERBOSE",
+                                         "MKL_DOMAIN_NUM_THREADS",
+                                         "MKL_INTERFACE_LAYER",
+                                         "BLIS_JC_NT",
+                                         "BLIS_PC_NT",
+                                         "BLIS_IC_NT",
+                                         "BLIS_JR_NT",
+                                         "BLIS_IR_NT",
+                                         "OMP_THREAD_LIMIT"};
+
+bool process_inherits(const char *variable) {
+  bool inherits = true;
+  for (size_t i = 0; i < COUNT_OF(thread_counts); i++)
+    inherits &= strcmp(variable, thread_counts[i]) != 0;
+  for (size_t i = 0; i < COUNT_OF(disturbing); i++)
+    inherits &= strcmp(variable, disturbing[i]) != 0;
+  return inherits;
+}
+
+// LD_LIBRARY_PATH outranks a run path, and would give two builds one's dependencies.
+static void put_own_folder_first(const char *library) {
+  const char *others = getenv("LD_LIBRARY_PATH");
+  const char *slash = strrchr(library, '/');
+  if (others && *others && slash)
+    setenv("LD_LIBRARY_PATH", keep_format("%.*s:%s", (int)(slash + 1 - library), library, others),
+           1);
+}
+
+static void set_environment(const struct launch *launch, int threads) {
+  for (size_t i = 0; i < COUNT_OF(thread_counts); i++)
     setenv(thread_counts[i], make_label("%d", threads).text, 1);
-  }
   for (size_t i = 0; i < COUNT_OF(disturbing); i++) unsetenv(disturbing[i]);
   const char *preloaded = getenv("LD_PRELOAD");
   if (preloaded && strstr(preloaded, "libgemmscope")) unsetenv("LD_PRELOAD");
+  put_own_folder_first(launch->path);
+  FOR_EACH (setting, launch->environment) putenv((char *)*setting);
 }
 
 // In a process group of its own, a terminal's Ctrl-C and `fg` reach bench alone.
-static void become_worker(const char *program, int socket, pid_t parent, int threads) {
+static void become_worker(const char *program, int socket, pid_t parent,
+                          const struct launch *launch, int threads) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(EXIT_TROUBLE);
+  if (launch->is_quiet) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   dup2(socket, WORKER_SOCKET);
   fcntl(WORKER_SOCKET, F_SETFD, 0);
-  set_environment(threads);
+  set_environment(launch, threads);
   execl(program, program, (char *)NULL);
   _exit(EXIT_TROUBLE);
 }
@@ -51,7 +80,7 @@ static enum outcome give_up(struct reply *reply, enum outcome outcome, struct la
   return outcome;
 }
 
-enum outcome process_start(struct process *process, const char *library, int threads,
+enum outcome process_start(struct process *process, const struct launch *launch, int threads,
                            struct reply *reply) {
   OWNED char *program = library_path("gemmscope/bench-worker");
   int sockets[2];
@@ -61,15 +90,15 @@ enum outcome process_start(struct process *process, const char *library, int thr
   }
   const pid_t parent = getpid();
   const pid_t pid = fork();
-  if (pid == 0) become_worker(program, sockets[1], parent, threads);
+  if (pid == 0) become_worker(program, sockets[1], parent, launch, threads);
   close(sockets[1]);
   if (pid < 0) {
     close(sockets[0]);
     return give_up(reply, OUTCOME_FAILED, make_label("cannot fork: %s", strerror(errno)));
   }
   *process = (struct process){pid, sockets[0]};
-  struct request request = {.kind = REQUEST_LOAD};
-  snprintf(request.path, sizeof request.path, "%s", library);
+  struct request request = {.kind = REQUEST_LOAD, .interface = launch->interface};
+  snprintf(request.path, sizeof request.path, "%s", launch->path);
   return process_ask(process, &request, load_timeout_s, reply);
 }
 
@@ -120,5 +149,6 @@ enum outcome process_ask(struct process *process, const struct request *request,
   }
   stop(process);
   if (reply->ok) return OUTCOME_OK;
+  if (reply->declined) return OUTCOME_DECLINED;
   return request->kind == REQUEST_VERIFY ? OUTCOME_WRONG : OUTCOME_FAILED;
 }

@@ -1,25 +1,31 @@
-// A GEMM library loaded into this process, under whichever names it exports.
+// A library loaded into this process, and the ways of calling one.
 #ifndef BENCH_WORKER_LIBRARY_H
 #define BENCH_WORKER_LIBRARY_H
 
 #include "bench/worker/operands.h"
-#include "bench/worker/protocol.h"
-
-typedef void any_function(void);
+#include "pool/loader.h"
 
 struct library {
   void *handle;
-  any_function *gemm[2];  // f32, f64
-  bool wide_integers;
+  const struct caller *caller;
+  any_function *multiply[TYPE_COUNT];  // or what makes a kernel; null for a type that it lacks
+  const char *prefix, *suffix;         // of its names
 };
 
-// Fills in the reply's identity, or its problem.
-bool library_load(struct library *library, const char *path, struct reply *reply);
+// Each keeps what it has prepared to itself. The first two return null, or why not.
+struct caller {
+  const char *(*open)(struct library *library);
+  const char *(*prepare)(const struct library *library, const struct operands *operands);
+  void (*multiply)(const struct library *library, struct operands *operands, int64_t calls);
+};
+
+extern const struct caller blas_caller, onednn_caller, onednn_matmul_caller, libxsmm_caller;
 
 // Null if the library does not export it.
-any_function *library_function(const struct library *library, const char *name);
+static inline any_function *library_function(const struct library *library, const char *name) {
+  return as_function(loader_symbol(library->handle, name));
+}
 
-// Multiplies `calls` times, rotating the operands before each.
-void library_multiply(const struct library *library, struct operands *operands, int64_t calls);
+void library_identify(const struct library *library, struct library_identity *identity);
 
 #endif

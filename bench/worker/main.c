@@ -1,36 +1,34 @@
 // The process in which one library is timed. bench starts it; see protocol.h.
-#include <stdio.h>
+#include <dlfcn.h>
 #include <sys/socket.h>
-#include <time.h>
 
+#include "bench/worker/check.h"
 #include "bench/worker/library.h"
-#include "bench/worker/placement.h"
+#include "bench/worker/threads.h"
 
 enum { MOST_TRACED_CALLS = 200 };
 
 static struct library library;
 static struct operands operands;
 
-static int64_t process_cpu_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
+static void multiply(struct operands *on, int64_t calls) {
+  library.caller->multiply(&library, on, calls);
 }
 
 // Calls until the time is up, in batches large enough to hide the clock. Returns the mean.
 static double call_for(int64_t duration_ns, double *cpu_ns) {
-  const int64_t cpu_start_ns = process_cpu_ns();
+  const int64_t cpu_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
   const int64_t start_ns = now_ns();
   int64_t calls = 0;
   int64_t elapsed_ns = 0;
   for (int64_t batch = 1; batch > 0;) {
-    library_multiply(&library, &operands, batch);
+    multiply(&operands, batch);
     calls += batch;
     elapsed_ns = now_ns() - start_ns + 1;
     const int64_t fit = (duration_ns - elapsed_ns) * calls / elapsed_ns;
     batch = fit < 8 * calls ? fit : 8 * calls;
   }
-  *cpu_ns = (double)(process_cpu_ns() - cpu_start_ns) / (double)calls;
+  *cpu_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_start_ns) / (double)calls;
   return (double)elapsed_ns / (double)calls;
 }
 
@@ -39,15 +37,52 @@ static void warm_up(const void *request) {
   call_for(((const struct request *)request)->warm_ns, &cpu_ns);
 }
 
+static bool succeeded(const char *problem, struct reply *reply) {
+  if (problem) snprintf(reply->problem, sizeof reply->problem, "%s", problem);
+  return !problem;
+}
+
+static bool load(const struct request *request, struct reply *reply) {
+  static const struct caller *const callers[] = {[INTERFACE_BLAS] = &blas_caller,
+                                                 [INTERFACE_ONEDNN] = &onednn_caller,
+                                                 [INTERFACE_ONEDNN_MATMUL] = &onednn_matmul_caller,
+                                                 [INTERFACE_LIBXSMM] = &libxsmm_caller};
+  library = (struct library){.handle = dlopen(request->path, RTLD_NOW | RTLD_LOCAL),
+                             .caller = callers[request->interface],
+                             .prefix = "",
+                             .suffix = ""};
+  return succeeded(library.handle ? library.caller->open(&library) : dlerror(), reply);
+}
+
+static bool prepare(const struct request *request, struct reply *reply) {
+  operands_destroy(&operands);
+  if (!operands_create(&operands, &request->operands))
+    return succeeded("no memory for the operands", reply);
+  reply->declined = !succeeded(library.caller->prepare(&library, &operands), reply);
+  return !reply->declined;
+}
+
 static bool verify(struct reply *reply) {
   struct operands one = operands;  // without rotation
   one.copies = 1;
-  operands_reset_dst(&one);
+  check_reset_dst(&one);
   const int64_t start_ns = now_ns();
-  library_multiply(&library, &one, 1);
+  multiply(&one, 1);
   reply->call_ns = (double)(now_ns() - start_ns);
-  snprintf(reply->problem, sizeof reply->problem, "%s", operands_check_dst(&one).text);
-  return !*reply->problem;
+  const struct label problem = check_dst(&one);
+  return succeeded(*problem.text ? problem.text : NULL, reply);
+}
+
+// Threads that come and go within a call show only in the process's CPU time.
+static bool time_calls(const struct request *request, struct reply *reply) {
+  if (request->warm_ns) with_threads_apart(warm_up, request);
+  struct thread_times before = threads_read_times();
+  reply->call_ns = call_for(request->run_ns, &reply->cpu_ns);
+  const struct thread_usage usage = threads_usage_since(&before);
+  free(before.items);
+  reply->threads_used = (int)fmax(usage.used, floor(reply->cpu_ns / reply->call_ns + 0.7));
+  reply->waiting_share = usage.waiting_share;
+  return true;
 }
 
 static bool trace(const struct request *request, struct reply *reply) {
@@ -57,24 +92,26 @@ static bool trace(const struct request *request, struct reply *reply) {
   const double call_ns = call_for(request->warm_ns, &reply->cpu_ns);
   const int64_t calls = 3 + (int64_t)((double)request->run_ns / call_ns);
   if (((int (*)(const void *))start)(NULL) != 0) return false;
-  library_multiply(&library, &operands, calls < MOST_TRACED_CALLS ? calls : MOST_TRACED_CALLS);
+  multiply(&operands, calls < MOST_TRACED_CALLS ? calls : MOST_TRACED_CALLS);
   return ((int (*)(const char *))write)(request->path) == 0;
 }
 
 static bool serve(const struct request *request, struct reply *reply) {
   switch (request->kind) {
     case REQUEST_LOAD:
-      return library_load(&library, request->path, reply);
+      return load(request, reply);
+    case REQUEST_IDENTIFY:
+      library_identify(&library, &reply->identity);
+      return true;
+    case REQUEST_SETTLE:
+      threads_settle();
+      return true;
     case REQUEST_PREPARE:
-      operands_destroy(&operands);
-      snprintf(reply->problem, sizeof reply->problem, "no memory for the operands");
-      return operands_create(&operands, &request->shape, request->rotate_bytes);
+      return prepare(request, reply);
     case REQUEST_VERIFY:
       return verify(reply);
     case REQUEST_TIME:
-      if (request->warm_ns) with_threads_apart(warm_up, request);
-      reply->call_ns = call_for(request->run_ns, &reply->cpu_ns);
-      return true;
+      return time_calls(request, reply);
     case REQUEST_TRACE:
       return trace(request, reply);
   }

@@ -5,35 +5,64 @@
 
 #include <limits.h>
 
-#include "bench/shapes/shape.h"
+#include "call/call.h"
 
 enum { WORKER_SOCKET = 3 };
 
+// The way that a library is called.
+enum interface { INTERFACE_BLAS, INTERFACE_ONEDNN, INTERFACE_ONEDNN_MATMUL, INTERFACE_LIBXSMM };
+
 enum request_kind {
-  REQUEST_LOAD,     // the library at `path`
-  REQUEST_PREPARE,  // operands for `shape`, in enough copies to fill `rotate_bytes`
-  REQUEST_VERIFY,   // one call, checked against a reference
-  REQUEST_TIME,     // warm up for `warm_ns`, then call for about `run_ns`
-  REQUEST_TRACE,    // the same, but traced into `path`
+  REQUEST_LOAD,      // the library at `path`
+  REQUEST_IDENTIFY,  // say what it is
+  REQUEST_SETTLE,    // wait until the threads that it started have gone to sleep
+  REQUEST_PREPARE,   // operands for `call`, which the library may decline
+  REQUEST_VERIFY,    // one call, checked against a reference
+  REQUEST_TIME,      // warm up for `warm_ns`, then call for about `run_ns`
+  REQUEST_TRACE,     // the same, but traced into `path`
+};
+
+struct operand_spec {
+  struct call call;
+  int64_t offset;        // elements from a page boundary to each matrix
+  int64_t rotate_bytes;  // there are enough copies to fill this
+  bool signs_only;       // every element is 1 or -1, so that any order of sums is exact
 };
 
 struct request {
   enum request_kind kind;
-  struct shape shape;
-  int64_t rotate_bytes, warm_ns, run_ns;
+  enum interface interface;
+  struct operand_spec operands;
+  int64_t warm_ns, run_ns;
   char path[PATH_MAX];
 };
 
+enum maker {
+  MAKER_OTHER,
+  MAKER_GEMMSCOPE,
+  MAKER_OPENBLAS,
+  MAKER_BLIS,
+  MAKER_MKL,
+  MAKER_ONEDNN,
+  MAKER_LIBXSMM,
+  MAKER_COUNT
+};
+
 struct library_identity {
-  char file[1024], version[256], kernel[64];
-  bool has_type[2];  // f32, f64
-  bool is_gemmscope;
+  char file[1024];       // that the multiply is in
+  char core_file[1024];  // that its kernels are in, which a thin wrapper is not
+  struct label version, kernel;
+  enum maker maker;
+  bool has_type[TYPE_COUNT];
+  bool uses_openmp;
 };
 
 struct reply {
-  bool ok;
+  bool ok, declined;
   char problem[256];
   double call_ns, cpu_ns;  // for one call
+  int threads_used;
+  double waiting_share;  // of those threads' time, spent ready to run but with no core
   struct library_identity identity;
 };
 

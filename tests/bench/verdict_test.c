@@ -54,7 +54,6 @@ static struct tally compare_many(enum noise noise, double change, double first_s
   struct tally tally = {0};
   for (uint64_t seed = 0; seed < COMPARISONS; seed++) {
     struct world world = {seed << 32, noise, change, first_shapes_change};
-    for (int i = 0; i < SHAPES; i++) world.trials[i].weight = 1;
     struct experiment experiment = {world.trials, SHAPES, 0.05, sample, always, &world};
     assert_true(experiment_run(&experiment));
     bool slower = experiment.overall.verdict == VERDICT_SLOWER;

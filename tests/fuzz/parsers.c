@@ -1,12 +1,10 @@
 // A libFuzzer target for the parser that PARSER names. What a parser accepts goes on to its users.
-#include "bench/compare/comparison.h"
 #include "bench/explain/explain.h"
-#include "bench/report/outputs.h"
-#include "bench/results/summary.h"
+#include "bench/formats/formats.h"
 #include "bench/shapes/sources.h"
 #include "trace/filter.h"
 
-enum parser { sizes, filter, shape_file, mkl_log, results, trace };
+enum parser { sizes, filter, shape_file, mkl_log, onednn_log, results, trace };
 
 static void read_sizes(const struct shape_text *input) {
   struct size_list list = {0};
@@ -22,15 +20,26 @@ static void read_filter(const struct shape_text *input) {
   if (trace_filter_parse(input->text, &parsed)) trace_filter_matches(&parsed, 8, 64, 512);
 }
 
+// What is accepted must survive being listed and read again.
 static void read_shapes(const struct shape_text *input) {
+  const struct shape defaults = shape_default();
   struct shape_list list = {0};
-  shapes_from_text(input, &(struct shape){.element_bytes = 4, .alpha = 1}, &list);
-  for (size_t i = 0; i < list.count; i++) {
-    json_auto_t *stored = shape_to_json(&list.items[i], 1);
-    struct shape again;
-    if (shape_from_json(stored, &again)) abort();
+  struct shape_list again = {0};
+  if (shapes_from_text(input, &defaults, &list) && list.count) {
+    OWNED char *text = NULL;
+    size_t length;
+    FILE *file = open_memstream(&text, &length);
+    write_shape_file(file, &list);
+    fclose(file);
+    if (!shapes_from_table(&(struct shape_text){"listed", text, length}, &defaults, &again) ||
+        again.count != list.count)
+      abort();
+    for (size_t i = 0; i < list.count; i++) {
+      if (strcmp(shape_label(&list.items[i]).text, shape_label(&again.items[i]).text) != 0) abort();
+    }
   }
-  free(list.items);
+  shape_list_free(&list);
+  shape_list_free(&again);
 }
 
 static FILE *nowhere(void) {
@@ -40,24 +49,32 @@ static FILE *nowhere(void) {
 }
 
 static void read_results(const struct shape_text *input) {
-  json_auto_t *document = document_parse(input->source, input->text, input->length);
-  if (!document) return;
-  summary_update(document);
-  json_decref(compare_documents(document, document, 0.05));
-  json_auto_t *runs = json_pack("[OO]", document, document);
-  write_page(nowhere(), runs);
-  write_markdown(nowhere(), runs);
-  write_csv(nowhere(), document);
-  export_writer("gbench")(nowhere(), document);
-  export_writer("github-action")(nowhere(), document);
-  export_writer("bencher")(nowhere(), document);
+  struct history history = {0};
+  bool parsed = true;
+  for (int twice = 0; parsed && twice < 2; twice++) {
+    struct run run;
+    parsed = run_parse(input->source, input->text, input->length, &run);
+    if (parsed) history_add(&history, &run);
+    if (!parsed) run_free(&run);
+  }
+  if (parsed) {
+    history_finish(&history, 0.05);
+    write_page(nowhere(), &history);
+    write_result_markdown(nowhere(), &history);
+    file_writer *const writers[] = {write_result_file, write_result_csv, export_writer("gbench"),
+                                    export_writer("github-action"), export_writer("bencher")};
+    for (size_t i = 0; i < COUNT_OF(writers); i++) writers[i](nowhere(), history_latest(&history));
+  }
+  history_free(&history);
 }
 
 static void read_trace(const struct shape_text *input) {
   struct profile profile = {0};
   if (profile_parse(input->source, input->text, input->length, &profile)) {
-    explain_group(nowhere(), &profile, &profile.groups[0], &(struct limits){100, 20, 0, 2, 500},
-                  NULL);
+    FOR_EACH (group, profile) {
+      if (group->calls > 0)
+        explain_group(nowhere(), group, &(struct limits){100, 20, 0, 2, 500}, NULL);
+    }
     explain_caveats(nowhere(), &profile);
   }
   profile_free(&profile);
@@ -65,9 +82,11 @@ static void read_trace(const struct shape_text *input) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static void (*const readers[])(const struct shape_text *) = {
-      [sizes] = read_sizes,    [filter] = read_filter,   [shape_file] = read_shapes,
-      [mkl_log] = read_shapes, [results] = read_results, [trace] = read_trace};
+      [sizes] = read_sizes,    [filter] = read_filter,     [shape_file] = read_shapes,
+      [mkl_log] = read_shapes, [onednn_log] = read_shapes, [results] = read_results,
+      [trace] = read_trace};
   OWNED char *text = memcpy(allocate(size + 1, 1), data, size);
   readers[PARSER](&(struct shape_text){"input", text, size});
+  forget_kept_texts();
   return 0;
 }

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/support/statistics.h"
 #include "bench/support/support.h"
-#include "bench/timing/statistics.h"
 
 enum { LARGEST = 512, ROUNDS = 301, ROUNDS_UNDER_THE_CAP = 20 };
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/support/statistics.h"
 #include "bench/support/support.h"
-#include "bench/timing/statistics.h"
 
 int main(int argc, char **argv) {
   if (argc != 3) return EXIT_FAILURE;

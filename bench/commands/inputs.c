@@ -1,0 +1,41 @@
+#include "bench/commands/commands.h"
+#include "bench/formats/formats.h"
+
+bool workload_from_options(const struct options *options, const char *default_suite,
+                           struct workload *workload) {
+  const bool made =
+      workload_make(&options->workload, default_suite, options->list != NULL, workload);
+  if (options->cold) workload->rotate_bytes = machine_cold_bytes();
+  return made;
+}
+
+bool workload_suits(const struct workload *workload, const struct peers *peers,
+                    size_t needing_types) {
+  const double free_bytes = machine_free_memory_bytes();
+  FOR_EACH (shape, workload->shapes) {
+    const struct call *call = &shape->call;
+    const double check_bytes = sizeof(double) * (double)(call->rows + call->depth + call->cols);
+    const double bytes =
+        (shape_bytes(shape) + (double)workload->rotate_bytes) * (double)peers->count + check_bytes;
+    if (bytes > 0.9 * free_bytes) {
+      return fail("%s needs %s of memory for %zu libraries, and %s is free",
+                  shape_label(shape).text, bytes_label(bytes).text, peers->count,
+                  bytes_label(free_bytes).text);
+    }
+  }
+  for (const struct peer *peer = peers->items; peer < peers->items + needing_types; peer++) {
+    bool has_any = workload->shapes.count == 0;
+    FOR_EACH (shape, workload->shapes) has_any |= peer->identity.has_type[shape->call.type];
+    const struct element *element = has_any ? NULL : call_element(&workload->shapes.items[0].call);
+    if (element)
+      return fail("'%s' has no %s GEMM, such as cblas_%sgemm", peer->name, element->name,
+                  element->blas_letter);
+  }
+  return true;
+}
+
+bool load_run(const struct options *options, const char *path, struct run *run) {
+  if (!run_load(path, run)) return false;
+  return !options->subject || run_change_subject(run, keep(options->subject)) ||
+         fail("%s has no library named '%s'", path, options->subject);
+}

@@ -1,0 +1,107 @@
+// The self-contained page: page.html, with the style, the script and the data put in.
+#include "bench/formats/formats.h"
+#include "bench/formats/json.h"
+#include "bench/formats/text.h"
+#include "bench/results/summary.h"
+
+static json_t *page_speed(const struct run *run, const struct result *result,
+                          const struct speed *speed) {
+#define SPEED(key, name) OPTIONAL(struct speed, key, name)
+  static const struct member members[] = {SPEED("gflops", gflops.value),
+                                          SPEED("ratio", ratio.value),
+                                          SPEED("ratio_low", ratio.low),
+                                          SPEED("ratio_high", ratio.high),
+                                          {NULL}};
+  if (speed->status != STATUS_TIMED) return json_pack("{ss}", "failure", speed_failure(speed));
+  json_t *json = json_pack("{ss}", "caveat", caveat_label(run, result, speed).text);
+  members_to_json(json, members, speed);
+  return json;
+}
+
+// What the page needs of a result, which is not its raw samples.
+static json_t *page_result(const struct run *run, const struct result *result) {
+#define RESULT(key, name) OPTIONAL(struct result, key, name)
+  static const struct member members[] = {
+      RESULT("name", shape.name),        RESULT("rows", shape.call.rows),
+      RESULT("depth", shape.call.depth), RESULT("cols", shape.call.cols),
+      RESULT("threads", threads),        {NULL}};
+  json_t *libraries = json_object();
+  FOR_EACH (speed, result->speeds)
+    json_object_set_new(libraries, speed->library, page_speed(run, result, speed));
+  json_t *row = json_pack("{ss ss sf so}", "label", shape_label(&result->shape).text, "type",
+                          call_element(&result->shape.call)->name, "peak_share",
+                          fmin(result_peak_share(run, result), 1e9), "libraries", libraries);
+  members_to_json(row, members, result);
+  const struct speed *best = result_best_peer(run, result);
+  if (best) json_object_set_new(row, "best", text_to_json(best->library));
+  if (result->breakdown)
+    json_object_set_new(row, "breakdown_ns", breakdown_to_json(result->breakdown));
+  return row;
+}
+
+static json_t *page_step(const struct step *step) {
+  static const struct member members[] = {
+      OPTIONAL(struct run, "commit", commit), OPTIONAL(struct run, "date", date), {NULL}};
+  json_t *regressions = json_array();
+  FOR_EACH (change, step->since_previous.shapes) {
+    if (verdict_is_regression(change->verdict))
+      json_array_append_new(regressions, change_to_json(change));
+  }
+  json_t *json = json_pack("{so so so}", "summary", summary_to_json(&step->run), "regressions",
+                           regressions, "notes", texts_to_json(&step->since_previous.notes));
+  members_to_json(json, members, &step->run);
+  return json;
+}
+
+static json_t *page_data(const struct history *history) {
+#define RUN(name) OPTIONAL(struct run, #name, name)
+  static const struct member members[] = {RUN(subject),      RUN(commit),   RUN(date),
+                                          RUN(command),      RUN(findings), RUN(interrupted),
+                                          RUN(timeline_svg), {NULL}};
+  const struct run *run = history_latest(history);
+  json_t *results = json_array();
+  json_t *steps = json_array();
+  json_t *libraries = json_object();
+  FOR_EACH (result, run->results) json_array_append_new(results, page_result(run, result));
+  FOR_EACH (step, *history) json_array_append_new(steps, page_step(step));
+  FOR_EACH (library, run->libraries)
+    json_object_set_new(libraries, library->name,
+                        text_to_json(library_line(library) + strlen(library->name) + 2));
+  struct texts sentences = summary_sentences(run);
+  json_t *data =
+      json_pack("{so so so so so so}", "machine", machine_to_json(&run->machine), "libraries",
+                libraries, "results", results, "history", steps, "sentences",
+                texts_to_json(&sentences), "state_colours", state_colours_to_json());
+  free(sentences.items);
+  members_to_json(data, members, run);
+  return data;
+}
+
+// With no "<" left in it, no text can end the script element.
+static int write_escaped(const char *bytes, size_t length, void *file) {
+  for (size_t i = 0; i < length; i++) {
+    if (bytes[i] == '<') {
+      fputs("\\u003c", file);
+    } else {
+      fputc(bytes[i], file);
+    }
+  }
+  return 0;
+}
+
+void write_page(FILE *file, const void *history) {
+  const char *rest = embedded_file("page.html");
+  for (const char *open; (open = strstr(rest, "{{"));) {
+    const char *close = strstr(open, "}}");
+    const struct label name = make_label("%.*s", (int)(close - open - 2), open + 2);
+    fwrite(rest, 1, (size_t)(open - rest), file);
+    if (strcmp(name.text, "data") == 0) {
+      json_auto_t *data = page_data(history);
+      json_dump_callback(data, write_escaped, file, JSON_COMPACT | JSON_REAL_PRECISION(5));
+    } else {
+      fputs(embedded_file(name.text), file);
+    }
+    rest = close + 2;
+  }
+  fputs(rest, file);
+}

@@ -1,0 +1,144 @@
+// Results and comparisons as Markdown, for a job summary or a pull request.
+#include <ctype.h>
+
+#include "bench/formats/formats.h"
+#include "bench/formats/text.h"
+#include "bench/results/summary.h"
+
+// GitHub cuts a job summary at 1 MiB, and a comment far sooner.
+enum { MOST_ROWS = 500 };
+
+// Users' text, written so that it stays text.
+static void write_text(FILE *file, const char *text) {
+  text += strspn(text, " ");
+  for (const char *at = text; *at; at++) {
+    const bool starts_link = strncmp(at, "://", 3) == 0 ||
+                             (*at == '.' && at - text >= 3 && strncmp(at - 3, "www", 3) == 0);
+    if (strchr("<>&", *at)) {
+      fputs(*at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;", file);
+    } else if (starts_link || strchr("\\`*_[]|#!~$@", *at) || (at == text && strchr("+-=", *at))) {
+      fprintf(file, "\\%c", *at);
+    } else {
+      fputc(iscntrl((unsigned char)*at) ? ' ' : *at, file);
+    }
+  }
+}
+
+static void write_list(FILE *file, const char *title, const struct texts *sentences) {
+  if (sentences->count == 0) return;
+  if (title) fprintf(file, "\n### %s\n", title);
+  fputc('\n', file);
+  FOR_EACH (sentence, *sentences) {
+    fputs(**sentence == ' ' ? "  - " : "- ", file);
+    write_text(file, *sentence);
+    fputc('\n', file);
+  }
+}
+
+static void write_cell(FILE *file, const char *text) {
+  fputc(' ', file);
+  write_text(file, text);
+  fputs(" |", file);
+}
+
+static struct label entry_label(const struct run *run, const struct result *result,
+                                const struct speed *speed) {
+  if (!speed || speed->status != STATUS_TIMED) return make_label("%s", speed_failure(speed));
+  const bool has_ratio = speed->ratio.value > 0;
+  return make_label("%.4g%s%s%s", speed->gflops.value, has_ratio ? "; " : "",
+                    has_ratio ? ratio_label(speed->ratio).text : "",
+                    caveat_label(run, result, speed).text);
+}
+
+static void write_row(FILE *file, const struct run *run, const struct result *result,
+                      const struct texts *libraries) {
+  fputs("\n|", file);
+  write_cell(file, result->shape.name);
+  write_cell(file, result_label(result).text);
+  FOR_EACH (name, *libraries)
+    fprintf(file, " %s |", entry_label(run, result, result_entry(result, *name)).text);
+  const struct speed *best = result_best_peer(run, result);
+  if (libraries->count > 2)
+    write_cell(file, best ? keep_format("%.2fx %s", best->ratio.value, best->library) : "");
+}
+
+static void write_results(FILE *file, const struct run *run) {
+  struct texts libraries = run_library_names(run);
+  fputs("\nGFLOP/s; for a peer, then the speed of ", file);
+  write_text(file, run->subject);
+  fputs(" over the peer's (95% interval).\n\n| Name | Shape |", file);
+  FOR_EACH (name, libraries) write_cell(file, *name);
+  fputs(libraries.count > 2 ? " Over the best peer |\n| --- | --- | ---: |" : "\n| --- | --- |",
+        file);
+  FOR_EACH (name, libraries) fputs(" ---: |", file);
+  for (size_t i = 0; i < run->results.count && i < MOST_ROWS; i++)
+    write_row(file, run, &run->results.items[i], &libraries);
+  fputc('\n', file);
+  if (run->results.count > MOST_ROWS)
+    fprintf(file, "\n%zu more rows are in the page and the CSV.\n", run->results.count - MOST_ROWS);
+  free(libraries.items);
+}
+
+static void write_history(FILE *file, const struct history *history) {
+  fputs(
+      "\n### History\n\n| Commit | Date | Change in time | Confirmed regressions | Verdict |\n| "
+      "--- | --- | ---: | ---: | --- |\n",
+      file);
+  FOR_EACH (step, *history) {
+    const struct change *overall = &step->since_previous.overall;
+    size_t regressions = 0;
+    FOR_EACH (change, step->since_previous.shapes)
+      regressions += verdict_is_regression(change->verdict);
+    fputc('|', file);
+    write_cell(file, step->run.commit);
+    write_cell(file, step->run.date);
+    fprintf(file, " %s | %s | %s |\n",
+            overall->label ? make_label("%+.1f%%", 100 * (overall->time_ratio.value - 1)).text : "",
+            regressions ? make_label("**%zu**", regressions).text : "",
+            regressions      ? verdict_name(VERDICT_SLOWER)
+            : overall->label ? verdict_name(overall->verdict)
+                             : "");
+  }
+}
+
+void write_result_markdown(FILE *file, const void *content) {
+  const struct history *history = content;
+  const struct run *run = history_latest(history);
+  fputs("## ", file);
+  write_text(file, keep_format("%s at %s", run->subject,
+                               *run->commit ? run->commit : "an unknown commit"));
+  fputs("\n\nCPU: ", file);
+  write_text(file, run->machine.cpu);
+  fputc('\n', file);
+  struct texts sentences = summary_sentences(run);
+  write_list(file, NULL, &sentences);
+  write_results(file, run);
+  sentences.count = 0;
+  FOR_EACH (library, run->libraries) APPEND(&sentences, library_line(library));
+  write_list(file, "Libraries", &sentences);
+  free(sentences.items);
+  write_list(file, "Findings", &run->findings);
+  if (history->count > 1) write_history(file, history);
+}
+
+static void write_change(FILE *file, const struct change *change) {
+  const char *bold =
+      verdict_is_regression(change->verdict) || change->verdict == VERDICT_FAILED ? "**" : "";
+  fprintf(file, "| %s | %s | %s%s%s | ", change->label, change_label(change).text, bold,
+          verdict_name(change->verdict), bold);
+  write_text(file, change->detail);
+  fputs(" |\n", file);
+}
+
+void write_comparison_markdown(FILE *file, const void *content) {
+  const struct comparison *comparison = content;
+  fprintf(file,
+          "## Speed comparison\n\n| Shape | Change in time (interval) | Verdict at %g%% | Detail "
+          "|\n| --- | --- | --- | --- |\n",
+          100 * comparison->threshold);
+  FOR_EACH (change, comparison->shapes) write_change(file, change);
+  if (comparison->overall.label) write_change(file, &comparison->overall);
+  write_list(file, NULL, &comparison->notes);
+  write_list(file, "Only in base", &comparison->only_in_base);
+  write_list(file, "Only in head", &comparison->only_in_head);
+}
