@@ -14,40 +14,45 @@ static void write_text(FILE *file, const char *text) {
   }
 }
 
-// `fields` has a bit for each to write. With no shape, it writes their names.
-static void write_fields(FILE *file, const struct shape *shape, unsigned fields) {
-  const char *separator = "";
-  for (enum field field = 0; field < FIELD_COUNT; field++) {
-    if (!(fields >> field & 1)) continue;
-    fputs(separator, file);
-    separator = ",";
-    if (shape && field == FIELD_NAME) {
+// Each list of columns ends at FIELD_PAD, which the leading dimensions already hold.
+#define PRODUCT FIELD_ROWS, FIELD_DEPTH, FIELD_COLS, FIELD_TYPE, FIELD_TRANS, FIELD_LAYOUT
+#define SCALARS FIELD_ALPHA, FIELD_BETA
+#define LEADING FIELD_LDA, FIELD_LDB, FIELD_LDC
+#define WEIGHTS FIELD_CALLS, FIELD_TOTAL_NS
+static const enum field listed_columns[] = {FIELD_NAME,   PRODUCT, FIELD_ROUTINE,
+                                            FIELD_BATCH,  SCALARS, LEADING,
+                                            FIELD_OFFSET, WEIGHTS, FIELD_PAD};
+static const enum field recorded_columns[] = {PRODUCT, LEADING, SCALARS, WEIGHTS, FIELD_PAD};
+static const enum field result_columns[] = {FIELD_NAME, PRODUCT,      SCALARS,
+                                            LEADING,    FIELD_OFFSET, FIELD_PAD};
+
+// With no shape, it writes the columns' names.
+static void write_fields(FILE *file, const struct shape *shape, const enum field *columns) {
+  for (const enum field *field = columns; *field != FIELD_PAD; field++) {
+    if (field > columns) fputc(',', file);
+    if (shape && *field == FIELD_NAME) {
       write_text(file, shape->name);
     } else {
-      fputs(shape ? shape_get(shape, field) : field_names[field], file);
+      fputs(shape ? shape_get(shape, *field) : field_names[*field], file);
     }
   }
 }
 
-enum { EVERY_FIELD = (1 << FIELD_PAD) - 1 };  // the leading dimensions hold any padding
-
-static void write_shapes(FILE *file, const struct shape_list *list, unsigned fields) {
-  write_fields(file, NULL, fields);
+static void write_shapes(FILE *file, const struct shape_list *list, const enum field *columns) {
+  write_fields(file, NULL, columns);
   fputs(list->recorded_library ? ",recorded_library\n" : "\n", file);
   FOR_EACH (shape, *list) {
-    write_fields(file, shape, fields);
+    write_fields(file, shape, columns);
     if (list->recorded_library) fputc(',', file);
     if (list->recorded_library && shape == list->items) write_text(file, list->recorded_library);
     fputc('\n', file);
   }
 }
 
-void write_shape_file(FILE *file, const void *list) { write_shapes(file, list, EVERY_FIELD); }
+void write_shape_file(FILE *file, const void *list) { write_shapes(file, list, listed_columns); }
 
 void write_recorded_shapes(FILE *file, const void *list) {
-  write_shapes(file, list,
-               EVERY_FIELD & ~(1U << FIELD_NAME | 1U << FIELD_ROUTINE | 1U << FIELD_BATCH |
-                               1U << FIELD_OFFSET));
+  write_shapes(file, list, recorded_columns);
 }
 
 static void add_number(FILE *file, double number) {
@@ -80,7 +85,7 @@ static void write_row(FILE *file, const struct run *run, const struct result *re
   add_text(file, shape_get(&result->shape, FIELD_CALLS));
   add_text(file, shape_get(&result->shape, FIELD_TOTAL_NS));
   add_text(file, run->subject);
-  add_number(file, speed->library == run->subject ? result->ratio_to_best : 0);
+  add_number(file, speed->library == run->subject ? result_ratio_to_best(run, result) : 0);
   add_number(file, speed->threads_used);
   add_text(file, !timed ? "" : unreliable ? "true" : "false");
   add_text(file, library ? library->kernel : "");
@@ -91,15 +96,14 @@ static void write_row(FILE *file, const struct run *run, const struct result *re
 
 void write_result_csv(FILE *file, const void *content) {
   const struct run *run = content;
-  const unsigned fields = ((1U << FIELD_CALLS) - 1) & ~(1U << FIELD_ROUTINE | 1U << FIELD_BATCH);
-  write_fields(file, NULL, fields);
+  write_fields(file, NULL, result_columns);
   fputs(
       ",threads,library,verified,time_ns,gflops,ratio,ratio_low,ratio_high,error,calls,total_ns,"
       "subject,ratio_to_best,threads_used,unstable,kernel,settings,cold\n",
       file);
   FOR_EACH (result, run->results) {
     FOR_EACH (speed, result->speeds) {
-      write_fields(file, &result->shape, fields);
+      write_fields(file, &result->shape, result_columns);
       write_row(file, run, result, speed);
     }
   }

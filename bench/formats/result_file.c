@@ -38,10 +38,7 @@ static const struct member library_members[] = {
     {NULL}};
 
 static const struct member result_members[] = {
-    MEMBER(struct result, "threads", threads),
-    OPTIONAL(struct result, "cold", cold),
-    OPTIONAL(struct result, "ratio_to_best", ratio_to_best),
-    {NULL}};
+    MEMBER(struct result, "threads", threads), OPTIONAL(struct result, "cold", cold), {NULL}};
 static const struct member process_ends_member[] = {
     OPTIONAL(struct result, "process_ends", process_ends), {NULL}};
 
@@ -151,10 +148,12 @@ static json_t *speed_to_json(const struct speed *speed) {
   return json;
 }
 
-static json_t *result_to_json(const struct result *result) {
+static json_t *result_to_json(const struct run *run, const struct result *result) {
   json_t *json = json_object();
   shape_to_json(json, &result->shape);
   members_to_json(json, result_members, result);
+  const double to_best = result_ratio_to_best(run, result);
+  if (to_best > 0) json_object_set_new(json, "ratio_to_best", json_real(to_best));
   json_t *ends = json_array();
   FOR_EACH (end, result->process_ends) json_array_append_new(ends, number_to_json(*end, false));
   if (result->process_ends.count) json_object_set(json, "process_ends", ends);
@@ -220,7 +219,7 @@ void write_result_file(FILE *file, const void *content) {
     json_object_set_new(merged, make_label("%.0f", *index).text, json_true());
   if (run->merged_shards.count > 1) json_object_set(json, "merged_shards", merged);
   json_t *results = json_array();
-  FOR_EACH (result, run->results) json_array_append_new(results, result_to_json(result));
+  FOR_EACH (result, run->results) json_array_append_new(results, result_to_json(run, result));
   json_object_set_new(json, "results", results);
   json_object_set_new(json, "summary", summary_to_json(run));
   if (run->searched_for_findings) json_object_set_new(json, "findings", json_array());

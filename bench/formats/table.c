@@ -11,7 +11,8 @@ static const char shape_heading[] = "rows x depth x cols";
 enum {
   PAGE_WIDTH = 120,
   WIDEST_NAME = 40,
-  SUBJECT_WIDTH = 33,  // threads, time, speed and peak
+  SUBJECT_WIDTH = 17,  // threads and speed
+  DETAIL_WIDTH = 16,   // time and peak
   SPEED_WIDTH = 9,
   INTERVAL_WIDTH = 20,
   COMPACT_WIDTH = 8,  // of a ratio and its marks
@@ -39,7 +40,7 @@ static size_t peer_count(const struct table *table) { return table->libraries.co
 static int upper_length(const char *name) {
   const int length = (int)strlen(name);
   const char *hyphen = strchr(name, '-');
-  if (length <= COMPACT_WIDTH) return 0;
+  if (length <= COMPACT_WIDTH + 2) return 0;
   int upper = hyphen && hyphen - name < COMPACT_WIDTH ? (int)(hyphen + 1 - name) : length / 2;
   while ((name[upper] & 0xc0) == 0x80) upper++;
   return upper;
@@ -51,22 +52,27 @@ static int peer_width(const struct table *table, const char *name) {
                   strlen(name + upper_length(name)));
 }
 
-static int numbers_width(const struct table *table) {
-  int width = SUBJECT_WIDTH +
-              (peer_count(table) > 1 ? 1 + (table->is_compact ? COMPACT_WIDTH : SPEED_WIDTH) : 0);
-  for (size_t i = 1; i <= peer_count(table); i++)
-    width += 1 + peer_width(table, table->libraries.items[i]);
-  return width;
+static int subject_width(const struct table *table) {
+  return SUBJECT_WIDTH + (table->is_brief ? 0 : DETAIL_WIDTH);
 }
 
-// A row whose name and shape do not fit has them on a line of their own.
+static int room_for_labels(const struct table *table) {
+  int width = subject_width(table);
+  if (peer_count(table) > 1) width += 1 + (table->is_compact ? COMPACT_WIDTH : SPEED_WIDTH);
+  for (size_t i = 1; i <= peer_count(table); i++)
+    width += 1 + peer_width(table, table->libraries.items[i]);
+  return PAGE_WIDTH - width;
+}
+
+// Until it fits: intervals go, then time and peak, then the names' own column.
 static void lay_out(struct table *table) {
-  const bool too_wide = table->name_width + table->shape_width + numbers_width(table) > PAGE_WIDTH;
-  table->is_compact = peer_count(table) > MOST_FULL_PEERS || (peer_count(table) > 1 && too_wide);
-  const int room = at_least(PAGE_WIDTH - numbers_width(table), strlen(shape_heading));
-  if (!table->is_compact || table->name_width + table->shape_width <= room) return;
+  const int labels = table->name_width + table->shape_width;
+  table->is_compact = peer_count(table) > MOST_FULL_PEERS ||
+                      (peer_count(table) > 1 && labels > room_for_labels(table));
+  table->is_brief = table->is_compact && labels > room_for_labels(table);
+  if (!table->is_brief || labels <= room_for_labels(table)) return;
   table->name_width = 0;
-  table->shape_width = room;
+  table->shape_width = at_least(room_for_labels(table), strlen(shape_heading));
 }
 
 // Breaks a long line at spaces.
@@ -102,8 +108,8 @@ static void print_compact_key(const struct table *table) {
   for (size_t i = 1; i <= peer_count(table); i++)
     has_upper |= upper_length(table->libraries.items[i]) > 0;
   if (!has_upper) return;
-  fprintf(file, "\n%*s", table->name_width + table->shape_width + SUBJECT_WIDTH + 1 + COMPACT_WIDTH,
-          "");
+  fprintf(file, "\n%*s",
+          table->name_width + table->shape_width + subject_width(table) + 1 + COMPACT_WIDTH, "");
   for (size_t i = 1; i <= peer_count(table); i++) {
     const char *name = table->libraries.items[i];
     fprintf(file, " %-*.*s", peer_width(table, name), upper_length(name), name);
@@ -122,8 +128,8 @@ void table_print_heading(struct table *table) {
   }
   if (!about_engine) fprintf(file, "The time, speed and ratios are those of %s.\n", run->subject);
   if (table->is_compact) print_compact_key(table);
-  fprintf(file, "\n%-*s%-*s threads      time  GFLOP/s  peak", table->name_width, "",
-          table->shape_width, shape_heading);
+  fprintf(file, "\n%-*s%-*s threads%s", table->name_width, "", table->shape_width, shape_heading,
+          table->is_brief ? "  GFLOP/s" : "      time  GFLOP/s  peak");
   if (peer_count(table) > 1)
     fprintf(file, table->is_compact ? "  %-*s" : " %*s",
             table->is_compact ? COMPACT_WIDTH - 1 : SPEED_WIDTH, "vs best");
@@ -190,17 +196,19 @@ static void print_peer(const struct table *table, const struct result *result, c
 
 static void print_subject(const struct table *table, const struct result *result) {
   const struct speed *speed = result_entry(result, table->run->subject);
-  fprintf(table->file, " %7s ",
-          make_label("%d%s", result->threads, threads_mark(result, speed).text).text);
-  if (speed->status != STATUS_TIMED) {
-    fprintf(table->file, "%9s %8s %5s", "", speed_failure(speed), "");
-    return;
-  }
-  const double share = result_peak_share(table->run, result);
+  const bool timed = speed->status == STATUS_TIMED;
+  const double share = timed ? result_peak_share(table->run, result) : 0;
+  FILE *file = table->file;
+  fprintf(file, " %7s", make_label("%d%s", result->threads, threads_mark(result, speed).text).text);
+  if (!table->is_brief)
+    fprintf(file, " %9s", timed ? duration_label(result_call_ns(result, speed)).text : "");
   fprintf(
-      table->file, "%9s %8s %5s", duration_label(result_call_ns(result, speed)).text,
-      make_label("%s%s", speed_label(speed->gflops.value).text, speed->unstable ? "?" : "").text,
-      share > 0 ? make_label("%.0f%%", 100 * share).text : "-");
+      file, " %8s",
+      timed ? make_label("%s%s", speed_label(speed->gflops.value).text, speed->unstable ? "?" : "")
+                  .text
+            : speed_failure(speed));
+  if (!table->is_brief)
+    fprintf(file, " %5s", share > 0 ? make_label("%.0f%%", 100 * share).text : "-");
 }
 
 static void print_best(const struct table *table, const struct result *result) {
@@ -225,9 +233,12 @@ void table_print_row(const struct table *table, const struct result *result) {
   const char *name = *shape->name ? keep_format("%s ", shape->name) : "";
   const int width = table->name_width + table->shape_width;
   const char *label = keep_format("%-*s%s", table->name_width, name, shape_label(shape).text);
-  const bool own_line = table->is_compact && (int)strlen(label) > width;
-  if (own_line) print_line(file, label);
-  fprintf(file, "%-*s", width, own_line ? "" : label);
+  if (table->is_compact && (int)strlen(label) > width) {
+    const bool shape_fits = (int)strlen(shape_label(shape).text) + 2 <= width;
+    print_line(file, shape_fits ? shape->name : label);
+    label = shape_fits ? keep_format("  %s", shape_label(shape).text) : "";
+  }
+  fprintf(file, "%-*s", width, label);
   print_subject(table, result);
   if (peer_count(table) > 1) print_best(table, result);
   for (size_t i = 1; i <= peer_count(table); i++)

@@ -138,8 +138,6 @@ static void set_ratios(const struct run *run, struct result *result) {
                                 &speed->samples_ns, &subject->samples_ns, &result->process_ends})
                           : estimate_quotient(subject->gflops, speed->gflops);
   }
-  const struct speed *best = result_best_peer(run, result);
-  result->ratio_to_best = best ? best->ratio.value : 0;
 }
 
 void run_add_result(struct run *run, struct result result) {

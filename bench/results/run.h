@@ -31,7 +31,6 @@ struct result {
     struct speed *items;
     size_t count;
   } speeds;
-  double ratio_to_best;
   struct breakdown {
     struct plan_summary plan;
     double state_ns[STATE_COUNT];  // a call, over all threads
@@ -99,6 +98,11 @@ double result_sound_ratio(const struct run *run, const struct result *result, co
 
 // The fastest of the others. Null if there is none, or if an unstable timing leaves it in doubt.
 const struct speed *result_best_peer(const struct run *run, const struct result *result);
+
+static inline double result_ratio_to_best(const struct run *run, const struct result *result) {
+  const struct speed *best = result_best_peer(run, result);
+  return best ? best->ratio.value : 0;
+}
 
 double result_call_ns(const struct result *result, const struct speed *speed);
 

@@ -127,13 +127,16 @@ static int subjects_most_threads(const struct run *run, int threads) {
 static void add_total_sentences(struct texts *sentences, const struct run *run,
                                 const struct total *total) {
   const struct label threads = count_label(total->threads, "thread");
-  if (total->worst && total->shapes > 1) {
-    texts_add(sentences, "%s: geometric mean %.3fx %s over %" PRId64 " shapes; worst %.2fx, at %s.",
-              threads.text, total_geomean(total), total->library, total->shapes, total->worst_ratio,
-              shape_label(&total->worst->shape).text);
+  const bool has_mean = total->worst && total->shapes > 1;
+  if (has_mean) {
+    texts_add(
+        sentences, "%s: geometric mean %.3fx %s over %" PRId64 " shapes%s; worst %.2fx, at %s.",
+        threads.text, total_geomean(total), total->library, total->shapes,
+        total->declined ? make_label(" (%" PRId64 " more declined)", total->declined).text : "",
+        total->worst_ratio, shape_label(&total->worst->shape).text);
   }
   if (total->total_ns > 0) add_workload_sentences(sentences, run, total, threads.text);
-  add_left_out(sentences, total, threads.text);
+  if (!has_mean || total->unstable || total->failed) add_left_out(sentences, total, threads.text);
   if (total->threads > 1 && total->most_threads_used == 1 &&
       subjects_most_threads(run, total->threads) > 1) {
     texts_add(sentences, "%s: %s never used more than one thread, and %s did.", threads.text,

@@ -7,14 +7,13 @@
 enum { MOST_SHAPES = 100000, LARGEST_SIZE = INT32_MAX, LONGEST_NAME_BYTES = 200 };
 
 // X(ID, the name of its option and its column)
-#define SHAPE_FIELDS(X)                                                                   \
-  X(NAME, name)                                                                           \
-  X(ROWS, rows)                                                                           \
-  X(DEPTH, depth)                                                                         \
-  X(COLS, cols)                                                                           \
-  X(TYPE, type) X(TRANS, trans) X(LAYOUT, layout) X(ROUTINE, routine) X(BATCH, batch)     \
-      X(ALPHA, alpha) X(BETA, beta) X(LDA, lda) X(LDB, ldb) X(LDC, ldc) X(OFFSET, offset) \
-          X(CALLS, calls) X(TOTAL_NS, total_ns) X(PAD, pad)
+// clang-format off
+#define SHAPE_FIELDS(X)                                                                       \
+  X(NAME, name) X(ROWS, rows) X(DEPTH, depth) X(COLS, cols) X(TYPE, type) X(TRANS, trans)     \
+  X(LAYOUT, layout) X(ROUTINE, routine) X(BATCH, batch) X(ALPHA, alpha) X(BETA, beta)         \
+  X(LDA, lda) X(LDB, ldb) X(LDC, ldc) X(OFFSET, offset) X(CALLS, calls) X(TOTAL_NS, total_ns) \
+  X(PAD, pad)
+// clang-format on
 
 #define SHAPE_FIELD_ID(ID, name) FIELD_##ID,
 enum field { SHAPE_FIELDS(SHAPE_FIELD_ID) FIELD_COUNT };

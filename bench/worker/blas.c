@@ -46,14 +46,15 @@ static const char *open_blas(struct library *library) {
 }
 
 static const char *prepare_blas(const struct library *library, const struct operands *operands) {
-  typedef int acceptor(char type, int layout, int trans_a, int trans_b, int m, int n, int k);
+  typedef int acceptor(char type, int layout, int trans_a, int trans_b, int m, int n, int k,
+                       double alpha, double beta);
   acceptor *accepts = (acceptor *)library_function(library, "bench_accepts");
   const struct call *c = &operands->spec.call;
   const bool accepted =
       !accepts ||
       accepts(*call_element(c)->blas_letter, c->row_major ? CBLAS_ROW_MAJOR : CBLAS_COL_MAJOR,
               CBLAS_NO_TRANS + c->transposed[LHS], CBLAS_NO_TRANS + c->transposed[RHS],
-              (int)c->rows, (int)c->cols, (int)c->depth);
+              (int)c->rows, (int)c->cols, (int)c->depth, c->alpha, c->beta);
   return accepted ? NULL : "its bench_accepts says no";
 }
 

@@ -1,5 +1,6 @@
 """The gate, on libraries and on result files."""
 
+import shutil
 from pathlib import Path
 
 from tests.support.harness import BLAS, Case, helper_library, load, timed
@@ -30,6 +31,19 @@ class Libraries(Case):
     def test_a_wrong_result_fails_the_gate(self):
         (shape,) = self.compare(BLAS, helper_library("wrong"), "--square 16", 1)
         self.assertEqual(shape["verdict"], "wrong")
+
+    def test_each_side_gets_its_own_dependencies_or_a_refusal(self):
+        Path("front.c").write_text("")
+        for side, build in (("base", "steady"), ("head", "wrong")):
+            Path(side).mkdir()
+            shutil.copy(helper_library(build), f"{side}/libback.so")
+            link = f"-shared front.c -o {side}/libfront.so -Wl,--no-as-needed -L{side} -lback"
+            self.call("cc", *link.split())
+        command = "compare base/libfront.so head/libfront.so --square 8 --time 0.01"
+        found_first = {"LD_LIBRARY_PATH": Path("base").resolve()}
+        self.assertIn("wrong", self.bench(command, status=1, **found_first).stdout)
+        Path("head/libback.so").unlink()
+        self.refused("both multiply with", command, **found_first)
 
 
 class Files(Case):
@@ -62,6 +76,38 @@ class Files(Case):
         self.assertRegex(text, r"(?s)Only in base:\s+9x9x9.*Only in head:\s+10x10x10")
         text = self.compare([result(8)], [result(8, threads=4)], 2).stderr
         self.assertRegex(text, "(?s)thread count differs.*no shape in common")
+
+    def test_a_shape_that_head_lacks_fails_a_strict_gate(self):
+        base, head = [result(8), result(9)], [result(8)]
+        text = self.compare(base, head, 1, "--strict", interrupted=True).stdout
+        self.assertRegex(text, "9x9x9.* inconclusive: head did not time it")
+
+    def test_a_peer_that_itself_changed_gives_no_verdict(self):
+        text = self.compare([result(8)], [result(8, ratio=2.1)], 0).stdout
+        self.assertRegex(text, r"8x8x8.* inconclusive: the peer openblas itself changed.*\+40%")
+        for name, version in (("base.json", "1"), ("head.json", "2")):
+            save(name, [result(8)], libraries={"openblas": {"version": version}})
+        text = self.bench("compare base.json head.json").stdout
+        self.assertRegex(text, "8x8x8.* inconclusive.*version differs")
+
+    def test_weighted_times_are_summed(self):
+        base = [result(8, calls=8), result(16, calls=1)]
+        head = [result(8, 0.75, gflops=50, calls=8), result(16, 3, gflops=200, calls=1)]
+        self.assertRegex(self.compare(base, head, 1).stdout, r"overall +\+25\.0%")
+
+    def test_an_option_that_cannot_apply_to_files_is_refused(self):
+        save("r.json", [result(8)])
+        self.refused("--trans applies to libraries", "compare r.json r.json --trans TN")
+
+    @timed
+    def test_a_subject_made_slower_is_slower_in_the_gate_and_the_history(self):
+        for build in ("steady", "slower"):
+            subject = f"--subject mine={helper_library(build)} --vs peer={helper_library('steady')}"
+            self.bench(f"{subject} --square 16 --threads 1 --commit {build} --json {build}.json")
+        text = self.bench("compare steady.json slower.json", status=1).stdout
+        self.assertRegex(text, r"16x16x16.*\+(39|40)\.\d%.* slower")
+        history = self.bench("report steady.json slower.json --markdown -").stdout
+        self.assertRegex(history, r"slower.*\*\*")
 
     def test_damaged_newer_and_oversized_files_are_refused(self):
         good = save("good.json", [result(8)])

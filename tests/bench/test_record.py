@@ -48,8 +48,8 @@ class Record(Case):
         self.assertEqual(recorded(*fields), expected)
         self.assertIn("gemv: 1 call", done.stderr)
 
-        replay = self.bench(f"--shapes s.csv {QUICK} --json r.json").stdout
-        self.assertRegex(replay, "the workload takes .* with gemmscope, .* with openblas")
+        replay = self.bench(f"--shapes s.csv {QUICK} --vs none --json r.json").stdout
+        self.assertRegex(replay, "the workload takes .* with gemmscope")
         self.assertEqual(
             {(r["layout"], r["lda"]) for r in load("r.json")["results"]}, {("row", 9), ("col", 7)}
         )

@@ -11,33 +11,71 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
 from tests.support.harness import BENCH, QUICK, SANITIZED, SOURCE, Case, load
-from tests.support.results import MARKUP, result, save, save_history
+from tests.support.results import MARKUP, assert_holds, result, save, save_history
 
 
 class Exports(Case):
+    FIRST = "24x24x24 f32 NN threads=1"
+
     def setUp(self):
         super().setUp()
-        self.bench(f"--square 8,9 --threads 1 {QUICK} --json r.json")
+        shutil.copy(SOURCE / "tests/released/result.json", "r.json")
         self.ours, self.peer = load("r.json")["results"][0]["libraries"].values()
 
     def export(self, form):
         return json.loads(self.bench(f"report r.json --export {form}").stdout)
 
     def test_gbench_has_a_row_a_repetition(self):
-        rows = [r for r in self.export("gbench")["benchmarks"] if r["name"].startswith("8x8x8")]
+        rows = [r for r in self.export("gbench")["benchmarks"] if r["name"] == self.FIRST]
         self.assertEqual([r["real_time"] for r in rows], self.ours["process_ns"])
         self.assertTrue(all(r["time_unit"] == "ns" and r["cpu_time"] > 0 for r in rows))
 
     def test_github_action_has_unique_names_where_bigger_is_better(self):
         rows = self.export("github-action")
         self.assertEqual([r["value"] for r in rows[:2]], [self.ours["gflops"], self.peer["ratio"]])
-        self.assertEqual({tuple(r) for r in rows}, {("name", "unit", "value", "range")})
-        self.assertEqual(len({r["name"] for r in rows}), 4)
+        self.assertEqual(tuple(rows[0]), ("name", "unit", "value", "range"))
+        self.assertIn("Haswell kernels are narrower", rows[1]["extra"])
+        self.assertEqual(len({r["name"] for r in rows}), 8)
 
     def test_bencher_has_bounds(self):
-        measure = self.export("bencher")["8x8x8 f32 NN threads=1"]["ratio-to-openblas"]
+        measure = self.export("bencher")[self.FIRST]["ratio-to-openblas"]
         keys = {"value": "ratio", "lower_value": "ratio_low", "upper_value": "ratio_high"}
         self.assertEqual(measure, {theirs: self.peer[ours] for theirs, ours in keys.items()})
+
+
+class Subject(Case):
+    def setUp(self):
+        super().setUp()
+        three = result(8, ratio=2.0)
+        three["libraries"]["mkl"] = result(8, ratio=0.8)["libraries"]["openblas"]
+        save("r.json", [three])
+
+    def test_the_best_peer_is_the_fastest_of_the_others(self):
+        run = json.loads(self.bench("report r.json --json -").stdout)
+        self.assertEqual((run["subject"], run["results"][0]["ratio_to_best"]), ("gemmscope", 0.8))
+        self.assertEqual(run["summary"][-1]["library"], "the best peer")
+
+    def test_another_subject_changes_every_ratio_and_export(self):
+        self.bench("report r.json --subject openblas --json o.json")
+        (only,) = load("o.json")["results"]
+        ratios = {name: speed.get("ratio") for name, speed in only["libraries"].items()}
+        self.assertEqual(ratios, {"gemmscope": 0.5, "openblas": None, "mkl": 0.4})
+        (measures,) = json.loads(self.bench("report o.json --export bencher").stdout).values()
+        values = {name: measure["value"] for name, measure in measures.items()}
+        others = {"ratio-to-gemmscope": 0.5, "ratio-to-mkl": 0.4, "ratio-to-best": 0.4}
+        self.assertEqual(values, {"gflops": 50} | others)
+        self.refused("no library named 'blis'", "report r.json --subject blis")
+
+    def test_an_unstable_timing_is_marked_everywhere_and_is_in_no_total(self):
+        erratic = result(8, ratio=1800.0)
+        erratic["libraries"]["openblas"] |= {"unstable": True, "threads_used": 2}
+        save("r.json", [erratic, result(9), result(10)])
+        self.bench("report r.json --json o.json --csv o.csv --markdown o.md")
+        self.assertEqual(load("o.json")["summary"][0]["geomean"], 1.5)
+        self.assertRegex(Path("o.md").read_text(), "1800.*unreliable")
+        rows = list(csv.DictReader(Path("o.csv").read_text().splitlines()))
+        self.assertEqual([r["unstable"] for r in rows[1::2]], ["true", "false", "false"])
+        self.assertNotIn("1800", self.bench("report r.json --export bencher").stdout)
 
 
 class Stored(Case):
@@ -46,7 +84,7 @@ class Stored(Case):
         self.assertTrue(paths)
         for path in paths:
             again = json.loads(self.bench("report --json -", path).stdout)
-            self.assertEqual(again["results"], load(path)["results"])
+            assert_holds(self, again["results"], load(path)["results"])
 
 
 class Text(Case):

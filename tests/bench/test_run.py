@@ -7,20 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from tests.support.harness import (
-    BENCH,
-    QUICK,
-    Case,
-    environment,
-    files,
-    helper_library,
-    load,
-    timed,
-)
-
-
-def mock(name):
-    return f"{name}={helper_library(name)}"
+from tests.support.harness import BENCH, QUICK, Case, environment, files, load, mock, timed
 
 
 def sizes(path):
@@ -83,11 +70,10 @@ class Results(Case):
         self.assertEqual(sizes("a"), sizes("b"))
         self.assertNotEqual(sizes("a"), sizes("c"))
 
-    def test_a_peer_on_narrow_kernels_is_flagged_beside_the_totals(self):
-        if "avx2" not in self.bench("info --vs none").stdout:
-            self.skipTest("no kernel here is wider than Prescott's")
-        text = self.bench(f"--square 8 {QUICK} --markdown -", OPENBLAS_CORETYPE="Prescott").stdout
-        self.assertIn("against its Prescott kernels", text)
+    def test_every_listed_option_is_crossed(self):
+        options = "--type f32,f64 --trans NN,TN --layout col,row --beta 0,1 --pad 0,3"
+        listed = self.bench(f"--square 4,5 {options} --list").stdout.splitlines()
+        self.assertEqual(len(set(listed[1:])), 64)
 
     def test_info_names_the_machine_and_the_peers(self):
         self.assertRegex(
@@ -119,6 +105,14 @@ class BadInput(Case):
             "--shapes missing.csv": "missing.csv",
             "--rows 1:999:1 --depth 1:999:1 --cols 1:999:1": "limit",
             "--square 2000000": "memory",
+            "--subject nothing=/no/such.so": "'nothing'",
+            "--subject nothing=/no/such.c": "no file /no/such.c",
+            "--subject eigen": "unknown library 'eigen'",
+            "--subject openblas --vs openblas": "is taken",
+            "--env blis:BLIS_ARCH_TYPE=skx": "for no library",
+            "--env openblas": "NAME:VARIABLE=VALUE",
+            "--subject openblas --explain": "add it to --vs",
+            "--list": "times nothing",
         }.items():
             with self.subTest(arguments):
                 self.refused(cause, f"{arguments} --json r.json")
@@ -142,6 +136,11 @@ class BadPeers(Case):
     def test_one_wrong_element_is_exit_1_and_never_a_speed(self):
         self.run_beside("wrong", 1, "wrong result")
         self.run_beside("wrong_later", 1, "wrong result")
+
+    def test_one_term_missing_from_four_million_is_wrong(self):
+        deep = f"--rows 2 --depth 4000000 --cols 1 {QUICK} --threads 1"
+        done = self.bench(f"{deep} --vs {mock('drops_a_term')},openblas", status=1)
+        self.assertRegex(done.stderr, "^bench: drops_a_term at .*wrong result[^\n]*\n$")
 
     def test_a_crash_is_named_and_its_other_shapes_are_kept(self):
         self.assertTrue(self.run_beside("crash", 2, "crashed")[1]["crash"]["verified"])
@@ -186,6 +185,27 @@ class Interruption(Case):
         self.assertEqual(files(), [])
 
 
+class Unreliable(Case):
+    @timed
+    def test_an_erratic_peer_is_marked_and_kept_out_of_the_mean(self):
+        options = f"--square 8,9 --threads 1 --time 0.5 --no-findings --vs {mock('erratic')}"
+        table = self.bench(f"{options} --json r.json").stdout
+        self.assertRegex(table, r"\)\?\s+unreliable, though timed twice: erratic")
+        run = load("r.json")
+        self.assertTrue(all(r["libraries"]["erratic"]["unstable"] for r in run["results"]))
+        self.assertNotIn("geomean", run["summary"][0])
+
+    @timed
+    def test_a_busy_machine_gives_no_clean_ratio(self):
+        cores = len(os.sched_getaffinity(0))
+        for _ in range(cores):
+            loop = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+            self.addCleanup(loop.wait)
+            self.addCleanup(loop.kill)
+        table = self.bench(f"--square 1000 --threads {cores} --time 0.3").stdout
+        self.assertRegex(table, "unreliable.*waited for a core")
+
+
 class Findings(Case):
     def findings_on(self, name):
         self.bench(f"--square 16:32:4 --threads 1 --time 0.3 --vs {mock(name)} --json r.json")
@@ -197,6 +217,11 @@ class Findings(Case):
         ((sentence, command),) = self.findings_on("cliff")
         self.assertRegex(sentence, "^cliff: cliff runs 24x24x24 ")
         self.assertIn("24x24x24", self.bench(command.split(maxsplit=1)[1] + f" {QUICK}").stdout)
+
+    @timed
+    def test_a_planted_step_is_found(self):
+        ((sentence, _),) = self.findings_on("step")
+        self.assertRegex(sentence, "^cliff: step steps down at 24x24x24 .* and stays down")
 
     @timed
     def test_a_steady_library_gets_no_finding(self):

@@ -1,4 +1,4 @@
-"""Shape files as people save them, and MKL's logs."""
+"""Shape files as people save and publish them."""
 
 from pathlib import Path
 
@@ -13,6 +13,14 @@ SAVED = {
     "case, order, aliases": 'CALLS, N ,K,M,Trans,Name,note\n2000,10,9,8,tn,"first",x\n1,5,1200,3,,"second one",',
     "no-break spaces": CLEAN.replace("1200", "1\u202f200").replace("2000", "2\xa0000\xa0"),
     "a row of totals": CLEAN + "Total,11,1209,15,,2001\n",
+    "a comment with commas": CLEAN.replace("second", "# off,1,2,3,NN,4\nsecond"),
+    "Markdown": "Our shapes:\n\n| name | m | k | n | trans | calls |\n| :-- | --: | --- | --- | --- | --- |\n"
+    "| `first` | **8** | 9 | 10 | TN | 2,000 |\n| second one | 3 | 1200 | 5 | NN | 1 |\n\nThe end.\n",
+    "aligned with spaces": "name        m     k   n  trans  calls\nfirst       8     9  10  TN     2000\n"
+    "second one  3  1200   5  NN     1\n",
+    "rocBLAS": "name,transA,transB,M,N,K,batch_count,call_count\nfirst,T,N,8,10,9,1,2000\n"
+    "second one,N,N,3,5,1200,1,1\n",
+    "DeepBench": "name,m,n,k,a_t,b_t,count\nfirst,8,10,9,true,false,2000\nsecond one,3,5,1200,0,0,1\n",
     "number formats": CLEAN.replace("1200", '"1,200"').replace("2000", "2000.00"),
 }
 
@@ -50,20 +58,38 @@ class ShapeFiles(Case):
             "rows,depth,cols\n": "no shapes",
             "1,2,3\n": "no header",
             "r\0o\0w\0s\0": "UTF-16",
+            "m,n,k,transA\n1,2,3,maybe\n": "column 4 (trans): 'maybe'",
             "rows,depth,cols\n" + "1,2,3\n" * 100001: "limit",
         }.items():
             Path("shapes").write_text(text)
             self.refused(cause, "--shapes shapes")
 
-    def test_an_mkl_log_gives_its_gemm_calls(self):
-        call = "MKL_VERBOSE {}GEMM({},0x7ffc1,0x55a0,{},0x55b0,{},0x7ffc2,0x55c0,{}) 1.20ms CNR:OFF Dyn:1 NThr:2\n"
-        log = (
-            "epoch 1\nMKL_VERBOSE oneMKL 2026 Product build\n"
-            + call.format("S", "T,N,8,10,9", 12, 9, 8) * 2
-        )
-        log += call.format("D", "N,N,3,5,4", 3, 4, 3) + call.format("Z", "N,N,2,2,2", 2, 2, 2)
-        expected = [[8, 9, 10, "TN", 2, "f32", 12], [3, 4, 5, "NN", 1, "f64", 3]]
-        self.assertEqual(self.read(log, "type", "lda"), expected)
+    def test_a_spreadsheets_unicode_text_reads_like_a_clean_file(self):
+        Path("clean").write_text(CLEAN)
+        Path("wide").write_text(CLEAN.replace(",", "\t"), encoding="utf-16")
+        clean, wide = (self.bench(f"--list --shapes {name}").stdout for name in ("clean", "wide"))
+        self.assertEqual(wide, clean)
+
+    def test_a_list_and_a_result_csv_read_back_as_the_same_workload(self):
+        Path("shapes").write_text(CLEAN)
+        options = "--shapes shapes --type f64 --pad 2 --beta 0.5"
+        listed = self.bench(f"{options} --list").stdout
+        Path("listed.csv").write_text(listed)
+        self.bench(f"{options} {QUICK} --threads 1,2 --csv timed.csv")
+        for name in ("listed.csv", "timed.csv"):
+            self.assertEqual(self.bench(f"--list --shapes {name}").stdout, listed, name)
+
+    def test_no_column_or_option_is_dropped_silently(self):
+        Path("shapes").write_text("m,k,n,lda,trans,colour\n4,5,6,9,NN,red\n")
+        done = self.bench("--list --shapes shapes --pad 2 --trans TT")
+        self.assertIn(",4,5,6,f32,NN,col,gemm,1,1,0,11,7,6,", done.stdout)
+        self.assertRegex(done.stderr, "(?s)ignored: colour.*--trans does not apply to 1 shape")
+
+    def test_a_batch_is_listed_and_skipped_with_its_share(self):
+        text = "m,k,n,batch_count,calls\n4,4,4,1,1\n4,4,4,3,1\n"
+        self.assertEqual(self.read(text), [[4, 4, 4, "NN", 1]])
+        self.assertIn("Not timed: 1 call of batched GEMM, 75% of the arithmetic", self.table)
+        self.assertIn(",gemm,3,", self.bench("--list --shapes shapes").stdout)
 
     def test_every_built_in_suite_loads(self):
         for suite in "core edges ci quick cnn transformer llm-prefill llm-decode".split():

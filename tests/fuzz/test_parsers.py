@@ -37,6 +37,11 @@ class Parsers(Case):
             "mkl_log", "MKL_VERBOSE SGEMM(T,N,8,10,9,0x1,0x2,12,0x3,9,0x4,0x5,8) 1.20ms\n" * 2
         )
 
+    def test_onednn_log(self):
+        memory = "src:f32::blocked:ab::f0 wei:f32::blocked:ba:1x20:f0 dst:f32::blocked:ab::f0"
+        line = f"onednn_verbose,v1,primitive,exec,cpu,matmul,jit,undef,{memory},,,9x20:20x7,0.5\n"
+        self.fuzz("onednn_log", line + line.replace("matmul", "inner_product"))
+
     def test_results(self):
         Path("s.csv").write_text("name,rows,depth,cols,calls\na,8,8,8,3\n")
         self.fuzz("results", self.bench(f"--shapes s.csv {QUICK} --json -").stdout)

@@ -24,6 +24,10 @@ def helper_library(name):
     return BUILD / "tests" / f"lib{name}.so"
 
 
+def mock(name):
+    return f"{name}={helper_library(name)}"
+
+
 def environment(**variables):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(OURS)}
     return inherited | {k: str(v) for k, v in variables.items()}

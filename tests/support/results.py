@@ -22,6 +22,22 @@ def save(path, results, cpu="Some CPU", **fields):
     return path
 
 
+def assert_holds(case, new, old):
+    """Every key of `old` is in `new` with the same value, at any depth."""
+    if isinstance(old, dict):
+        case.assertLessEqual(set(old), set(new))
+        for key in old:
+            assert_holds(case, new[key], old[key])
+    elif isinstance(old, list):
+        case.assertEqual(len(new), len(old))
+        for pair in zip(new, old):
+            assert_holds(case, *pair)
+    elif isinstance(old, float):
+        case.assertAlmostEqual(new, old, delta=abs(old) * 1e-6)
+    else:
+        case.assertEqual(new, old)
+
+
 def save_history(runs, slower_from):
     return [
         save(
