@@ -1,5 +1,7 @@
 #include "blockmap/strategy.h"
 
+#include <math.h>
+
 #include "blockmap/blockmap.h"
 #include "blockmap/costs.h"
 
@@ -75,7 +77,7 @@ static void consider_kinds(const struct product *product, const struct kernel_li
         .kernel = &kernels->kernels[family_of(kind)],
         .slab_depth = costs_slab_depth(kind, product, kernels)};
     costs_estimate(product, kernels, &tuning_nominal_costs, &candidate);
-    if (!best->kernel || candidate.cycles < best->cycles) *best = candidate;
+    if (candidate.cycles < best->cycles) *best = candidate;
   }
 }
 
@@ -116,7 +118,7 @@ static struct strategy tuned(const struct product *product, const struct target 
 }
 
 struct strategy strategy_choose(const struct product *product, const struct target *target) {
-  struct strategy nominal = {.kernel = NULL};
+  struct strategy nominal = {.kernel = target->kernels->kernels, .cycles = INFINITY};
   if (strategy_choose_tiny(product, target, &nominal)) return nominal;
   const enum strategy_kind forced = forced_kind(product, target);
   struct product transposed = *product;

@@ -40,7 +40,8 @@ static const char *setting(const char *variable) {
 static const struct isa *isa_from_environment(void) {
   const struct isa *best = kernels_supported(0);
   const char *name = setting("GEMMSCOPE_ISA");
-  const struct isa *isa = name ? kernels_named(name) : best;
+  if (!name) return best;
+  const struct isa *isa = kernels_named(name);
   if (isa) return isa;
   fprintf(stderr, "gemmscope: GEMMSCOPE_ISA='%.40s' is not available on this CPU; using %s\n", name,
           best->name);

@@ -87,7 +87,7 @@ static void collect(const struct tally *tally, struct recording *recording) {
     const size_t at = index_add(&index, &row->call, sizeof row->call, list->count);
     shape.call.alpha = replayable(row->call.alpha, row->alpha);
     shape.call.beta = replayable(row->call.beta, row->beta);
-    if (at == list->count) APPEND(list, shape);
+    if (!list->items || at == list->count) APPEND(list, shape);
     list->items[at].calls += (double)row->count.calls;
     list->items[at].total_ns += (double)row->count.total_ns;
     recording->calls += (double)row->count.calls;

@@ -100,7 +100,7 @@ static void explain_result(struct session *session, const struct result *result,
     const bool shown = run->subject == session->engine->name && speed->ratio.value > 0;
     if (shown)
       texts_add(&comparisons, "%.2fx %s, untraced%s", speed->ratio.value, speed->library,
-                result_sound_ratio(run, result, speed->library) ? "" : " and unreliable");
+                result_has_sound_ratio(run, result, speed->library) ? "" : " and unreliable");
   }
   explain_group(session->out, &group, &limits, &comparisons);
   free(comparisons.items);

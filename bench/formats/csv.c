@@ -69,8 +69,7 @@ static void write_row(FILE *file, const struct run *run, const struct result *re
                       const struct speed *speed) {
   const struct library_record *library = run_library(run, speed->library);
   const bool timed = speed->status == STATUS_TIMED;
-  const bool unreliable = speed->unstable || (speed->ratio.value > 0 &&
-                                              !result_sound_ratio(run, result, speed->library));
+  const bool unreliable = result_is_unreliable(run, result, speed);
   add_number(file, result->threads);
   add_text(file, speed->library);
   add_text(file, timed ? "true" : "false");

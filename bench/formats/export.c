@@ -62,9 +62,7 @@ struct measures {
 
 static void add_measure(struct measures *measures, const char *name, struct estimate e,
                         const struct library_record *library) {
-  e.low = e.low ? e.low : e.value;
-  e.high = e.high ? e.high : e.value;
-  APPEND(measures, (struct measure){name, library_conditions(library), e});
+  APPEND(measures, (struct measure){name, library_conditions(library), estimate_bounded(e)});
 }
 
 // The subject's speed, and then its ratios.
@@ -74,7 +72,7 @@ static struct measures measures_of(const struct run *run, const struct result *r
   if (!subject) return measures;
   add_measure(&measures, "gflops", subject->gflops, run_library(run, run->subject));
   FOR_EACH (speed, result->speeds) {
-    if (!result_sound_ratio(run, result, speed->library)) continue;
+    if (!result_has_sound_ratio(run, result, speed->library)) continue;
     add_measure(&measures, keep_format("ratio-to-%s", speed->library), speed->ratio,
                 run_library(run, speed->library));
   }

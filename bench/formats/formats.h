@@ -1,5 +1,5 @@
 // Every file that bench reads or writes (docs/formats.md), but for shape files to read. Readers
-// print the cause of a failure. Each writer is a file_writer of the struct that it names.
+// print the cause of a failure.
 #ifndef BENCH_FORMATS_FORMATS_H
 #define BENCH_FORMATS_FORMATS_H
 
@@ -14,20 +14,15 @@ bool run_load(const char *path, struct run *run);
 bool profile_parse(const char *source, const char *text, size_t length, struct profile *profile);
 bool profile_load(const char *path, struct profile *profile);
 
-void write_result_file(FILE *file, const void *run);
-void write_result_csv(FILE *file, const void *run);
-void write_result_markdown(FILE *file, const void *history);
-void write_page(FILE *file, const void *history);
+file_writer write_result_file, write_result_csv;  // of a run
+file_writer write_result_markdown, write_page;    // of a history
 
 // A writer of a run, or null for an unknown format.
 file_writer *export_writer(const char *format);
 
-void write_comparison_file(FILE *file, const void *comparison);
-void write_comparison_text(FILE *file, const void *comparison);
-void write_comparison_markdown(FILE *file, const void *comparison);
+file_writer write_comparison_file, write_comparison_text, write_comparison_markdown;
 
-// With every column. The second has those that a recording knows.
-void write_shape_file(FILE *file, const void *shape_list);
-void write_recorded_shapes(FILE *file, const void *shape_list);
+// Of a shape list, with every column. The second has those that a recording knows.
+file_writer write_shape_file, write_recorded_shapes;
 
 #endif

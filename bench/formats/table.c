@@ -165,9 +165,9 @@ static struct label compact_ratio(const struct table *table, const struct result
   if (speed->status != STATUS_TIMED) return make_label("%s", speed_failure(speed));
   if (speed->ratio.value == 0) return (struct label){""};
   const struct estimate *ratio = &speed->ratio;
-  const char *doubt = !result_sound_ratio(table->run, result, speed->library) ? "?"
-                      : ratio->low <= 1 && ratio->high >= 1                   ? "~"
-                                                                              : "";
+  const char *doubt = !result_has_sound_ratio(table->run, result, speed->library) ? "?"
+                      : ratio->low <= 1 && ratio->high >= 1                       ? "~"
+                                                                                  : "";
   return make_label("%.*f%s%s%s", ratio->value < 9.995 ? 2 : ratio->value < 99.95, ratio->value,
                     doubt, speed == result_best_peer(table->run, result) ? "*" : "",
                     threads_mark(result, speed).text);
@@ -176,7 +176,7 @@ static struct label compact_ratio(const struct table *table, const struct result
 static void print_peer(const struct table *table, const struct result *result, const char *name) {
   const struct speed *speed = result_entry(result, name);
   const struct estimate *sound =
-      result_sound_ratio(table->run, result, name) ? &speed->ratio : NULL;
+      result_has_sound_ratio(table->run, result, name) ? &speed->ratio : NULL;
   if (table->is_compact) {
     print_ratio(table->file, peer_width(table, name), compact_ratio(table, result, speed).text,
                 sound);

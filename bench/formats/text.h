@@ -23,8 +23,7 @@ static inline struct label change_label(const struct change *change) {
 // asked.
 static inline struct label caveat_label(const struct run *run, const struct result *result,
                                         const struct speed *speed) {
-  const bool unreliable = speed->unstable || (speed->ratio.value > 0 &&
-                                              !result_sound_ratio(run, result, speed->library));
+  const bool unreliable = result_is_unreliable(run, result, speed);
   const bool differs = speed->threads_used && speed->threads_used != result->threads;
   return make_label("%s%s%s", unreliable ? " unreliable" : "", differs ? " on " : "",
                     differs ? count_label(speed->threads_used, "thread").text : "");

@@ -70,8 +70,10 @@ static const char *doubt_about(const struct pairing *pairing, const struct resul
                                const char *peer, double by_ratio, double by_time) {
   const char *changed = peer_difference(pairing, peer);
   if (changed) return keep_format("the peer %s itself changed: its %s", peer, changed);
-  if (!result_sound_ratio(pairing->base, results[0], peer)) return "base's timing was unreliable";
-  if (!result_sound_ratio(pairing->head, results[1], peer)) return "head's timing was unreliable";
+  if (!result_has_sound_ratio(pairing->base, results[0], peer))
+    return "base's timing was unreliable";
+  if (!result_has_sound_ratio(pairing->head, results[1], peer))
+    return "head's timing was unreliable";
   if (!only_the_peer_slowed(pairing, by_ratio, by_time)) return NULL;
   return keep_format("the peer %s itself changed: it took %+.0f%% time, and %s %+.0f%%", peer,
                      100 * (by_time / by_ratio - 1), pairing->head->subject, 100 * (by_time - 1));

@@ -45,10 +45,10 @@ const struct speed *result_speed(const struct result *result, const char *librar
   return speed && speed->status == STATUS_TIMED ? speed : NULL;
 }
 
-double result_sound_ratio(const struct run *run, const struct result *result, const char *peer) {
+bool result_has_sound_ratio(const struct run *run, const struct result *result, const char *peer) {
   const struct speed *subject = result_speed(result, run->subject);
   const struct speed *other = result_speed(result, peer);
-  return subject && other && !subject->unstable && !other->unstable ? other->ratio.value : 0;
+  return subject && other && !subject->unstable && !other->unstable && other->ratio.value > 0;
 }
 
 const struct speed *result_best_peer(const struct run *run, const struct result *result) {
@@ -56,7 +56,7 @@ const struct speed *result_best_peer(const struct run *run, const struct result 
   double least_unstable = INFINITY;
   FOR_EACH (speed, result->speeds) {
     if (speed->status != STATUS_TIMED || speed->ratio.value == 0) continue;
-    if (!result_sound_ratio(run, result, speed->library)) {
+    if (!result_has_sound_ratio(run, result, speed->library)) {
       least_unstable = fmin(least_unstable, speed->ratio.low);
     } else if (!best || speed->ratio.value < best->ratio.value) {
       best = speed;

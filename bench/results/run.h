@@ -93,8 +93,15 @@ const char *library_conditions(const struct library_record *library);
 const struct speed *result_entry(const struct result *result, const char *library);
 const struct speed *result_speed(const struct result *result, const char *library);
 
-// A ratio that both timings are steady enough to support, or 0.
-double result_sound_ratio(const struct run *run, const struct result *result, const char *peer);
+// Whether there is a ratio to that peer, and both timings are steady enough to support it.
+bool result_has_sound_ratio(const struct run *run, const struct result *result, const char *peer);
+
+// It has a timing, which is unstable or is paired with an unstable one.
+static inline bool result_is_unreliable(const struct run *run, const struct result *result,
+                                        const struct speed *speed) {
+  return speed->unstable ||
+         (speed->ratio.value > 0 && !result_has_sound_ratio(run, result, speed->library));
+}
 
 // The fastest of the others. Null if there is none, or if an unstable timing leaves it in doubt.
 const struct speed *result_best_peer(const struct run *run, const struct result *result);

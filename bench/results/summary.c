@@ -37,12 +37,12 @@ static void add_ratio(struct total *total, const struct run *run, const struct r
 static void add_speed(struct total *total, const struct run *run, const struct result *result,
                       const struct speed *speed) {
   const struct speed *subject = result_entry(result, run->subject);
-  const double ratio = speed == subject ? speed->status == STATUS_TIMED
-                                        : result_sound_ratio(run, result, speed->library);
+  const bool counts = speed == subject ? speed->status == STATUS_TIMED
+                                       : result_has_sound_ratio(run, result, speed->library);
   if (speed->threads_used > total->most_threads_used)
     total->most_threads_used = speed->threads_used;
-  if (ratio > 0) {
-    add_ratio(total, run, result, ratio);
+  if (counts) {
+    add_ratio(total, run, result, speed == subject ? 1 : speed->ratio.value);
   } else if (speed->status == STATUS_DECLINED || subject->status == STATUS_DECLINED) {
     total->declined++;
   } else if (speed->ratio.value > 0) {

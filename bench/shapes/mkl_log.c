@@ -25,13 +25,13 @@ static double duration_ns(const char *text) {
 // Returns what the call is, if it is no shape.
 static const char *read_arguments(const struct form *form, char *text, struct shape *shape) {
   static const enum field sizes[] = {FIELD_ROWS, FIELD_COLS, FIELD_DEPTH};
-  char *values[MOST_ARGUMENTS];
+  char *values[MOST_ARGUMENTS] = {NULL};
   if (log_split(text, ",;\t", values, MOST_ARGUMENTS) != form->arguments)
     return "GEMM with damaged arguments";
   bool refused = shape_set(shape, FIELD_TRANS, make_label("%s%s", values[0], values[1]).text) ||
                  shape_set(shape, FIELD_LAYOUT, "col") ||
                  (form->batch && shape_set(shape, FIELD_BATCH, values[form->batch]));
-  for (int i = 0; i < MATRICES; i++) {
+  for (unsigned i = 0; i < MATRICES; i++) {
     if (strcmp(values[FIRST_SIZE + i], "0") == 0) return "GEMM with nothing to multiply";
     refused |= shape_set(shape, sizes[i], values[FIRST_SIZE + i]) ||
                shape_set(shape, FIELD_LDA + i, values[form->leading[i]]);

@@ -58,13 +58,14 @@ char *shapes_read_file(const char *path, size_t *length) {
   char *text = read_file(path, SHAPE_FILE_LIMIT_MIB, length);
   if (!text || (strncmp(text, "\xff\xfe", 2) != 0 && strncmp(text, "\xfe\xff", 2) != 0))
     return text;
-  OWNED char *utf16 = text;
+  char *utf16 = text;
   size_t room = 2 * *length;
   char *utf8 = allocate(room + 1, 1);
   char *end = utf8;
   iconv_t converter = iconv_open("UTF-8", "UTF-16");
   const bool whole = iconv(converter, &text, length, &end, &room) == 0;
   iconv_close(converter);
+  free(utf16);
   *length = (size_t)(end - utf8);
   if (whole) return utf8;
   note("%s is damaged UTF-16 text", path);

@@ -17,6 +17,10 @@ enum {
   COLUMN_IGNORED
 };
 
+static const char result_columns[] =
+    "verified timens gflops ratio ratiolow ratiohigh error subject ratiotobest threadsused "
+    "unstable kernel settings";
+
 // Letter case and punctuation do not count.
 static const char *const column_names[COLUMN_IGNORED] = {
     [FIELD_ROWS] = "m",
@@ -31,9 +35,7 @@ static const char *const column_names[COLUMN_IGNORED] = {
     [COLUMN_TRANS_B] = "transb bt btrans btranspose transposeb",
     [COLUMN_LIBRARY] = "library",
     [COLUMN_RECORDED_LIBRARY] = "recordedlibrary",
-    [COLUMN_OF_RESULTS] =
-        "verified timens gflops ratio ratiolow ratiohigh error subject ratiotobest threadsused "
-        "unstable kernel settings",
+    [COLUMN_OF_RESULTS] = result_columns,
 };
 
 static const char other_types[] =

@@ -14,7 +14,8 @@ static int ascending(const void *a, const void *b) {
 }
 
 static double *sorted_copy(const double *values, size_t count) {
-  double *sorted = memcpy(allocate(count, sizeof *values), values, count * sizeof *values);
+  double *sorted = allocate(count, sizeof *values);
+  if (values) memcpy(sorted, values, count * sizeof *values);
   qsort(sorted, count, sizeof *sorted, ascending);
   return sorted;
 }
@@ -78,10 +79,11 @@ struct estimate rounds_estimate(struct rounds rounds) {
 }
 
 struct estimate estimate_quotient(struct estimate over, struct estimate under) {
-  return (struct estimate){
-      .value = over.value / under.value,
-      .low = (over.low ? over.low : over.value) / (under.high ? under.high : under.value),
-      .high = (over.high ? over.high : over.value) / (under.low ? under.low : under.value)};
+  over = estimate_bounded(over);
+  under = estimate_bounded(under);
+  return (struct estimate){.value = over.value / under.value,
+                           .low = over.low / under.high,
+                           .high = over.high / under.low};
 }
 
 void samples_sort(struct samples *samples) {

@@ -37,6 +37,11 @@ struct samples rounds_batch_medians(struct rounds rounds);
 struct estimate rounds_estimate(struct rounds rounds);
 
 // With the widest bounds that theirs allow. A bound of 0 is none.
+// An estimate with no interval gets an empty one.
+static inline struct estimate estimate_bounded(struct estimate e) {
+  return e.low > 0 ? e : (struct estimate){.value = e.value, .low = e.value, .high = e.value};
+}
+
 struct estimate estimate_quotient(struct estimate over, struct estimate under);
 
 void samples_sort(struct samples *samples);

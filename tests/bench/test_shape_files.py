@@ -14,13 +14,17 @@ SAVED = {
     "no-break spaces": CLEAN.replace("1200", "1\u202f200").replace("2000", "2\xa0000\xa0"),
     "a row of totals": CLEAN + "Total,11,1209,15,,2001\n",
     "a comment with commas": CLEAN.replace("second", "# off,1,2,3,NN,4\nsecond"),
-    "Markdown": "Our shapes:\n\n| name | m | k | n | trans | calls |\n| :-- | --: | --- | --- | --- | --- |\n"
-    "| `first` | **8** | 9 | 10 | TN | 2,000 |\n| second one | 3 | 1200 | 5 | NN | 1 |\n\nThe end.\n",
-    "aligned with spaces": "name        m     k   n  trans  calls\nfirst       8     9  10  TN     2000\n"
+    "Markdown": "Our shapes:\n\n| name | m | k | n | trans | calls |\n"
+    "| :-- | --: | --- | --- | --- | --- |\n"
+    "| `first` | **8** | 9 | 10 | TN | 2,000 |\n"
+    "| second one | 3 | 1200 | 5 | NN | 1 |\n\nThe end.\n",
+    "aligned with spaces": "name        m     k   n  trans  calls\n"
+    "first       8     9  10  TN     2000\n"
     "second one  3  1200   5  NN     1\n",
     "rocBLAS": "name,transA,transB,M,N,K,batch_count,call_count\nfirst,T,N,8,10,9,1,2000\n"
     "second one,N,N,3,5,1200,1,1\n",
-    "DeepBench": "name,m,n,k,a_t,b_t,count\nfirst,8,10,9,true,false,2000\nsecond one,3,5,1200,0,0,1\n",
+    "DeepBench": "name,m,n,k,a_t,b_t,count\nfirst,8,10,9,true,false,2000\n"
+    "second one,3,5,1200,0,0,1\n",
     "number formats": CLEAN.replace("1200", '"1,200"').replace("2000", "2000.00"),
 }
 

@@ -59,7 +59,8 @@ class NumPy(Case):
             a @ a"""
         variables = {"RUY_TRACE": 1, "OPENBLAS_NUM_THREADS": 1, "OMP_NUM_THREADS": 2}
         text = self.call(sys.executable, "-c", program, LD_PRELOAD=BLAS, **variables).stderr
-        self.assertEqual(re.findall("(?:thread_count|provider): ?(.*)", text), ["1", "2", "openblas"])
+        found = re.findall("(?:thread_count|provider): ?(.*)", text)
+        self.assertEqual(found, ["1", "2", "openblas"])
 
     def test_a_bad_argument_is_a_line_even_beside_a_blas_whose_handler_exits(self):
         program = """if True:

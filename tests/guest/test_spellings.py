@@ -63,7 +63,8 @@ class Names(Preloaded):
         self.assertEqual(self.output(line), ["11", "193"])
         recorded = self.bench("record -o s.csv --", *self.python(line))
         self.assertEqual(recorded.stdout.split(), ["-1", "193"])
-        self.assertRegex(Path("s.csv").read_text(), r"^rows.*\n2,2,2,f32,NN,col,5,2,2,1,0,1,\d+,.*\n$")
+        recorded = Path("s.csv").read_text()
+        self.assertRegex(recorded, r"^rows.*\n2,2,2,f32,NN,col,5,2,2,1,0,1,\d+,.*\n$")
 
     def test_the_recorder_never_lists_a_wide_size_by_its_low_half(self):
         line = f"load('plain64').use_blas(1, 2, {2**32 + 5})"
