@@ -113,8 +113,7 @@ static const char *command_line(char **argv) {
 static int measure_and_report(struct session *session) {
   const struct options *options = session->options;
   struct run *run = &session->run;
-  *run = run_begin(&session->peers, command_line(options->argv),
-                   options->commit ? options->commit : embedded_file("commit"));
+  *run = run_begin(&session->peers, command_line(options->argv), options->commit);
   run->shard = session->workload.shard;
   run->shards = session->workload.shards;
   FOR_EACH (sentence, session->workload.not_timed) APPEND(&run->not_timed, *sentence);

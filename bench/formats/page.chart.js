@@ -1,7 +1,10 @@
 // Elements and charts. Text only ever enters the page as text nodes.
 'use strict';
 
-const SERIES_COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#000'];
+const SERIES_COLOURS = [
+  '#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#000', '#999999', '#882255',
+  '#999933', '#44aa99', '#332288', '#aa4499'
+];
 const SVG_TAGS = new Set(['svg', 'path', 'circle', 'rect', 'text', 'title']);
 
 /**

@@ -29,11 +29,14 @@ struct run run_begin(const struct peers *peers, const char *command, const char 
   run.version = keep(gemmscope_version());
   run.date = keep(date);
   run.command = keep(command);
-  run.commit = keep(commit);
   run.subject = peers->items[0].name;
   run.machine = machine_describe();
   for (size_t i = 0; i < peers->count; i++)
     APPEND(&run.libraries, describe_library(&peers->items[i]));
+  const bool about_engine = peers->items[0].source == keep(ENGINE_NAME);
+  run.commit = commit         ? keep(commit)
+               : about_engine ? keep(embedded_file("commit"))
+                              : keep_format("build %.12s", run.libraries.items[0].fingerprint);
   return run;
 }
 

@@ -72,7 +72,7 @@ struct runs {
 struct run run_empty(void);
 void run_free(struct run *run);
 
-// With no results yet. The first library is the subject.
+// With no results yet. The first library is the subject. `commit` names its build, or is null.
 struct run run_begin(const struct peers *peers, const char *command, const char *commit);
 void run_add_contest(struct run *run, const struct contest *contest);
 

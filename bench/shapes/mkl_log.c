@@ -32,7 +32,7 @@ static const char *read_arguments(const struct form *form, char *text, struct sh
                  shape_set(shape, FIELD_LAYOUT, "col") ||
                  (form->batch && shape_set(shape, FIELD_BATCH, values[form->batch]));
   for (unsigned i = 0; i < MATRICES; i++) {
-    if (strcmp(values[FIRST_SIZE + i], "0") == 0) return "GEMM with nothing to multiply";
+    if (is_one_of(values[FIRST_SIZE + i], "0")) return "GEMM with nothing to multiply";
     refused |= shape_set(shape, sizes[i], values[FIRST_SIZE + i]) ||
                shape_set(shape, FIELD_LDA + i, values[form->leading[i]]);
   }

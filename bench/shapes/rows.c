@@ -81,8 +81,14 @@ static void cut_markdown_line(struct cutter *cutter, char *line) {
   if (out > line) add_cell(line, (size_t)(out - line), cutter);
 }
 
+// A drawn line, or Markdown's fence around code.
 static bool is_rule(const char *line) {
-  return strpbrk(line, "-=") && !line[strspn(line, "-=:|+ \t")];
+  return strncmp(line, "```", 3) == 0 || (strpbrk(line, "-=") && !line[strspn(line, "-=:|+ \t")]);
+}
+
+bool is_comment(const char *text) {
+  const struct label word = make_label("%.*s", (int)strcspn(text, ROW_SEPARATORS), text);
+  return *text == '#' && !is_one_of(word.text, "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL!");
 }
 
 static int is_space(unsigned char c) { return c == ' '; }
@@ -93,7 +99,7 @@ static bool take_own_line(struct cutter *cutter, const char *text, size_t length
   char *line = trimmed(copy);
   if (is_rule(line)) return true;
   struct row *row = &cutter->row;
-  row->is_comment = *line == '#';
+  row->is_comment = is_comment(line);
   row->is_prose = cutter->separator == '|' && !strchr(line, '|');
   if (cutter->separator == ' ') {
     cut_aligned_line(cutter, line + row->is_comment);

@@ -23,4 +23,7 @@ typedef int row_reader(struct row *row, void *context);
 
 void rows_read(const char *text, char separator, row_reader *reader, void *context);
 
+// It starts with '#', and is not a spreadsheet's error value.
+bool is_comment(const char *text);
+
 #endif

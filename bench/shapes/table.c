@@ -234,7 +234,8 @@ static bool is_filler(const struct reader *reader) {
     if ((i == 0 || is_name) && is_one_of(row->cells[i], "total")) return true;
     filled += *row->cells[i] != '\0';
   }
-  return filled == 0 || row->is_comment || row->is_prose || (filled < 3 && *row->cells[0] == '#');
+  return filled == 0 || row->is_comment || row->is_prose ||
+         (filled < 3 && is_comment(row->cells[0]));
 }
 
 static int read_row(struct row *row, void *context) {

@@ -36,12 +36,12 @@ struct samples rounds_batch_medians(struct rounds rounds);
 // The median over all rounds of the same, with a 95% interval over the batches.
 struct estimate rounds_estimate(struct rounds rounds);
 
-// With the widest bounds that theirs allow. A bound of 0 is none.
 // An estimate with no interval gets an empty one.
 static inline struct estimate estimate_bounded(struct estimate e) {
   return e.low > 0 ? e : (struct estimate){.value = e.value, .low = e.value, .high = e.value};
 }
 
+// With the widest bounds that theirs allow.
 struct estimate estimate_quotient(struct estimate over, struct estimate under);
 
 void samples_sort(struct samples *samples);

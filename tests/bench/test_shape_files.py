@@ -25,6 +25,7 @@ SAVED = {
     "second one,N,N,3,5,1200,1,1\n",
     "DeepBench": "name,m,n,k,a_t,b_t,count\nfirst,8,10,9,true,false,2000\n"
     "second one,3,5,1200,0,0,1\n",
+    "fenced": f"```csv\n{CLEAN}```\n",
     "number formats": CLEAN.replace("1200", '"1,200"').replace("2000", "2000.00"),
 }
 
@@ -60,6 +61,7 @@ class ShapeFiles(Case):
             "rows;depth;cols;calls\n1;2;3;25.000\n": "column 4 (calls): '25.000' is ambiguous",
             'name,rows,depth,cols\n"open,1,2,3\nb,1,2,3\n': "line 2, column 1 (name): a quote",
             "rows,depth,cols\n": "no shapes",
+            "m,k,n\n#REF!,2,3\n1,2,3\n": "line 2, column 1 (rows): '#REF!'",
             "1,2,3\n": "no header",
             "r\0o\0w\0s\0": "UTF-16",
             "m,n,k,transA\n1,2,3,maybe\n": "column 4 (trans): 'maybe'",
