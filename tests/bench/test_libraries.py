@@ -62,7 +62,7 @@ class Sources(Case):
 
 class Known(Case):
     def run_beside(self, name, options):
-        if f"{name}: not found" in self.bench("info --vs all").stdout:
+        if f"{name}: not found" in self.bench("info").stdout:
             self.skipTest(f"{name} is not installed")
         self.bench(f"--vs {name} {options} {QUICK} --json r.json")
         return outcomes(name)
