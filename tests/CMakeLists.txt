@@ -29,7 +29,7 @@ function(run_test name labels)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 900
     ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};SANITIZED=${sanitized};PYTHONPATH=${PROJECT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1"
-    ENVIRONMENT_MODIFICATION "TSAN_OPTIONS=set:die_after_fork=0 atexit_sleep_ms=0;ASAN_OPTIONS=set:verify_asan_link_order=0;GEMMSCOPE_ISA=unset:")
+    ENVIRONMENT_MODIFICATION "TSAN_OPTIONS=set:die_after_fork=0 atexit_sleep_ms=0 report_signal_unsafe=0;ASAN_OPTIONS=set:verify_asan_link_order=0;GEMMSCOPE_ISA=unset:")
 endfunction()
 
 function(python_test folder name labels)

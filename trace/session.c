@@ -67,7 +67,9 @@ static void restart_in_child(void) {
   session.log.recorders = NULL;
   if (session.has_key) pthread_setspecific(session.recorder_key, NULL);
   clear_locked();
-  lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;  // its owner has another id here
+  // Its owner has another id here, so only ThreadSanitizer takes note of the unlocking.
+  pthread_mutex_unlock(&lock);
+  lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 }
 
 __attribute__((constructor)) static void watch_forks(void) {

@@ -22,7 +22,7 @@ enum mode {
 };
 
 // Far slower than the loops below, so that the clock sets the speed on any machine.
-enum { NS_A_STEP = 20, CLIFF_ROWS = 24, NO_TRANS = 111, MOOD_NS = 7000000 };
+enum { NS_A_STEP = 20, CLIFF_ROWS = 24, NO_TRANS = 111, MOOD_NS = 47000000 };
 
 static const enum mode mode = MODE;
 

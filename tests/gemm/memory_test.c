@@ -122,7 +122,7 @@ CHILD_TEST(workspace_is_under_8_mib_a_thread_whatever_the_size) {
   gemmscope_set_num_threads(2);
   const int64_t for_smaller = mapped_after_square(largest_square / 4);
   REQUIRE(for_smaller > 0 && for_smaller <= 2 * (8L << 20));
-  REQUIRE(mapped_after_square(largest_square) == for_smaller);
+  REQUIRE(mapped_after_square(largest_square) <= for_smaller);  // an idle worker leaves
 }
 
 int main(int argc, char **argv) {

@@ -186,14 +186,13 @@ CHILD_TEST(a_hundred_callers_of_a_small_product_take_little_memory) {
 
 static void move_to(const cpu_set_t *mask) {
   REQUIRE(sched_setaffinity(0, sizeof *mask, mask) == 0);
-  usleep(1000);
   multiply_on_all_threads();
   pid_t worker = 0;
   wait_for_workers(1);
   own_workers(&worker);
-  // A worker narrows its own mask for a moment, to leave the caller's core.
+  // Masks are read again after a tick of the clock, and a worker narrows its own for a moment.
   for (cpu_set_t its; sched_getaffinity(worker, sizeof its, &its) || !CPU_EQUAL(mask, &its);)
-    usleep(100);
+    multiply_on_all_threads();
 }
 
 CHILD_TEST(workers_and_the_thread_count_follow_the_mask_as_it_changes) {

@@ -154,6 +154,7 @@ FRESH_TEST(a_helpers_exception_flags_reach_the_caller_and_only_the_caller) {
 }
 
 static void multiply_in_child(void) {
+  if (strcmp(host_provider, "openmp") == 0) allow(THREADS);  // LLVM's runtime starts afresh
   struct sample s = large();
   REQUIRE(ran_on(&s, "own", THREADS));
   _exit(0);
