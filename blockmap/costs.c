@@ -26,6 +26,7 @@ static const double straddling_slowdown = 1.15;  // for vectors that cross cache
 static const double dot_overhead_cycles = 14;
 static const double dot_column_cycles = 7;  // adding across lanes, and storing
 static const double scalar_store_cycles = 1.5;
+static const double transposed_store_cycles = 0.5;
 
 // What the estimates share.
 struct model {
@@ -130,13 +131,23 @@ static bool rhs_needs_packing(const struct model *m) {
   return span_bytes(m, RHS) > (stays ? m->cache->l2_bytes : 2 * m->cache->l1_bytes);
 }
 
+// With fewer strips, there are too few steps to prefetch the next tile in.
+static bool first_use_pays(const struct model *m) {
+  enum { FEWEST_STRIPS = 4 };
+  return m->product->lhs.outer_stride == 1 && m->strips >= FEWEST_STRIPS &&
+         m->product->rows > m->tile_rows &&
+         m->cols * (double)(m->slab_depth * m->element_bytes) <= m->cache->first_use_rhs_bytes;
+}
+
 static double packing_cycles(const struct strategy *s, enum side side) {
-  return s->access[side] == IN_PLACE ? 0 : s->again_cycles[side];
+  return s->access[side] == PACKED_PRIVATELY ? s->again_cycles[side] : 0;
 }
 
 static void by_tiles(const struct model *m, struct strategy *s) {
   const bool packs_rhs = rhs_needs_packing(m);
-  s->access[LHS] = lhs_needs_packing(m) ? PACKED_PRIVATELY : IN_PLACE;
+  s->access[LHS] = !lhs_needs_packing(m) ? IN_PLACE
+                   : first_use_pays(m)   ? PACKED_BY_FIRST_USE
+                                         : PACKED_PRIVATELY;
   s->access[RHS] = packs_rhs ? PACKED_PRIVATELY : IN_PLACE;
   const double lhs_copy = m->product->lhs.outer_stride == 1
                               ? copy_cycles(m, m->rows, m->depth, m->lanes)
@@ -145,8 +156,19 @@ static void by_tiles(const struct model *m, struct strategy *s) {
   s->again_cycles[RHS] = packs_rhs
                              ? copy_cycles(m, m->cols, m->depth, m->tile_cols) + m->far_cycles[RHS]
                              : m->cols * m->depth / (double)m->lanes / 2;
-  const double multiplying = max2(tile_cycles(m), packs_rhs ? 0 : m->far_cycles[RHS]);
+  double multiplying = max2(tile_cycles(m), packs_rhs ? 0 : m->far_cycles[RHS]);
+  if (s->access[LHS] == PACKED_BY_FIRST_USE)
+    multiplying = max2(multiplying, m->far_cycles[LHS]) + lhs_copy;
   s->cycles = multiplying + packing_cycles(s, LHS) + packing_cycles(s, RHS);
+}
+
+// A stage holds a few of many columns, and the lhs is packed again for each such block.
+static double staging_cycles(const struct model *m, const struct strategy *s) {
+  const double bytes = m->rows * m->cols * (double)m->element_bytes;
+  const double repacking = m->cols > m->rows ? packing_cycles(s, LHS) * bytes / STAGE_BYTES : 0;
+  const double by_vectors = (double)(m->product->cols - m->product->cols % m->lanes);
+  return repacking + m->rows * (by_vectors * transposed_store_cycles +
+                                (m->cols - by_vectors) * scalar_store_cycles);
 }
 
 static void by_streaming(const struct model *m, struct strategy *s) {
@@ -186,8 +208,10 @@ static void by_dots(const struct model *m, struct strategy *s) {
   const double lhs_stream = s->access[LHS] == IN_PLACE ? m->far_cycles[LHS] : 0;
   const double rhs_fetch = s->access[RHS] == IN_PLACE ? m->far_cycles[RHS] : s->again_cycles[RHS];
   const double scattering = product->dst_row_stride == 1 ? 0 : m->rows * m->cols / 2;
-  s->cycles =
-      max2(dot_cycles(m, straddles), lhs_stream) + packing_cycles(s, LHS) + rhs_fetch + scattering;
+  // Several strips hide only about half of the fetch.
+  const double unhidden = m->strips > 2 ? lhs_stream / 2 : 0;
+  s->cycles = max2(dot_cycles(m, straddles) + unhidden, lhs_stream) + packing_cycles(s, LHS) +
+              rhs_fetch + scattering;
 }
 
 void costs_estimate(const struct product *product, const struct kernel_list *kernels,
@@ -212,5 +236,5 @@ void costs_estimate(const struct product *product, const struct kernel_list *ker
   static void (*const estimates[])(const struct model *, struct strategy *) = {
       [STRATEGY_TILES] = by_tiles, [STRATEGY_STREAM] = by_streaming, [STRATEGY_DOT] = by_dots};
   estimates[strategy->kind](&m, strategy);
-  if (strategy->staged) strategy->cycles += m.rows * m.cols * scalar_store_cycles;
+  if (strategy->staged) strategy->cycles += staging_cycles(&m, strategy);
 }

@@ -9,8 +9,6 @@ enum {
   // Reported sizes are clamped to these, since virtual machines report anything.
   SMALLEST_L2_BYTES = 256 << 10,
   LARGEST_L2_BYTES = 2 << 20,
-  // Streaming and staging revisit a block's sums at every slab, so those stay in L2.
-  SUMS_BYTES = SMALLEST_L2_BYTES / 2,
   MOST_THREADS = 1024,
 };
 
@@ -47,7 +45,7 @@ static void lay_out_workspace(const struct product *product, const struct target
     plan->strip_stride[side] = strip_bytes[side] / bytes;
   }
   plan->partial_sums_offset = resources->workspace_bytes - PARTIAL_SUM_BYTES;
-  plan->stage_offset = plan->partial_sums_offset - (s->staged ? SUMS_BYTES : 0);
+  plan->stage_offset = plan->partial_sums_offset - (s->staged ? STAGE_BYTES : 0);
 
   const int64_t l2_bytes =
       smaller(larger(resources->l2_bytes, SMALLEST_L2_BYTES), LARGEST_L2_BYTES);
@@ -56,6 +54,7 @@ static void lay_out_workspace(const struct product *product, const struct target
               plan->partial_sums_offset / 3);
   plan->panel_rows =
       whole_tiles(panel_bytes / strip_bytes[LHS] * kernel->strip_width[LHS], kernel->tile[LHS]);
+  if (s->access[LHS] == PACKED_BY_FIRST_USE) plan->panel_rows = kernel->tile[LHS];
   const bool packs_lhs = s->access[LHS] != IN_PLACE;
   plan->packed_offset[LHS] = 0;
   plan->packed_offset[RHS] =
@@ -63,11 +62,16 @@ static void lay_out_workspace(const struct product *product, const struct target
   if (s->kind == STRATEGY_DOT && !packs_lhs) plan->panel_rows = product->rows;
 
   if (s->staged || (s->kind == STRATEGY_STREAM && product->depth > s->slab_depth)) {
-    request->rows.largest = whole_tiles(SUMS_BYTES / (product->cols * bytes), kernel->tile[LHS]);
+    const enum side longer = s->staged && product->cols > product->rows ? RHS : LHS;
+    const int64_t across =
+        longer == LHS ? product->cols : round_up(product->rows, target->kernels->lanes);
+    (longer == LHS ? &request->rows : &request->cols)->largest =
+        whole_tiles(STAGE_BYTES / (across * bytes), kernel->tile[longer]);
   }
   if (s->access[RHS] != IN_PLACE) {
     const int64_t strips = (plan->stage_offset - plan->packed_offset[RHS]) / strip_bytes[RHS];
-    request->cols.largest = whole_tiles(strips * kernel->strip_width[RHS], kernel->tile[RHS]);
+    request->cols.largest = smaller(
+        request->cols.largest, whole_tiles(strips * kernel->strip_width[RHS], kernel->tile[RHS]));
   }
 }
 
@@ -89,11 +93,17 @@ static double row_cut_cycles(const struct product *product, int64_t bytes,
 }
 
 static enum prefetch choose_prefetch(const struct product *product, int64_t bytes,
-                                     const struct tuning *tuning, enum strategy_kind kind) {
+                                     const struct tuning *tuning, const struct strategy *s) {
+  const enum strategy_kind kind = s->kind;
+  if (s->access[LHS] == PACKED_BY_FIRST_USE) return PREFETCH_NEXT_LHS;
   if (kind == STRATEGY_STREAM) return PREFETCH_LHS;
   if (kind == STRATEGY_DOT) return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
   const double rhs_and_dst_bytes =
       (double)(product->rows + product->depth) * (double)(product->cols * bytes);
+  // One shallow tile after another reads and writes in order, which the hardware foresees.
+  if (product->rows <= s->kernel->tile[LHS] && product->depth < 64 &&
+      product->rhs.depth_stride == 1)
+    return PREFETCH_NONE;
   return rhs_and_dst_bytes > 0.5 * SMALLEST_L2_BYTES ? PREFETCH_RHS : PREFETCH_NONE;
 }
 
@@ -141,7 +151,7 @@ void plan_make(const struct product *product, const struct target *target,
   if (plan->map.blocks > BLOCKMAP_MAX_BLOCKS) plan->threads = 1;
   plan->direct = plan->map.blocks == 1 && !strategy_packs(s) && !s->staged &&
                  product->depth <= s->slab_depth && product->rows <= plan->panel_rows;
-  plan->prefetch = choose_prefetch(product, bytes, tuning, s->kind);
+  plan->prefetch = choose_prefetch(product, bytes, tuning, s);
   plan->packing_spares_l2 = !tuning->prefetches_into_l1;
 }
 

@@ -36,8 +36,14 @@ static bool is_worth_estimating(enum strategy_kind kind, const struct product *p
   return kind != STRATEGY_DOT || (product->cols <= FEW_COLS && product->depth >= lanes);
 }
 
+// Few rows become few columns. Or a large lhs that would need transposing is read in place, and
+// the much smaller dst is transposed.
 static bool may_transpose(const struct product *product) {
-  return product->rows <= FEW_COLS && product->rows < product->cols;
+  enum { MOST_COLS = 192, LEAST_DEPTH = 128, LEAST_LHS = 128 << 10 };
+  if (product->rows < product->cols) return product->rows <= FEW_COLS;
+  return product->lhs.outer_stride != 1 && product->cols <= MOST_COLS &&
+         product->depth >= LEAST_DEPTH &&
+         (double)product->rows * (double)product->depth > LEAST_LHS;
 }
 
 static enum strategy_kind forced_kind(const struct product *product, const struct target *target) {
@@ -76,7 +82,9 @@ static void consider_kinds(const struct product *product, const struct kernel_li
         .staged = family_of(kind) == FAMILY_OUTER && product->dst_row_stride != 1,
         .kernel = &kernels->kernels[family_of(kind)],
         .slab_depth = costs_slab_depth(kind, product, kernels)};
-    costs_estimate(product, kernels, &tuning_nominal_costs, &candidate);
+    costs_estimate(product, kernels,
+                   tuning_nominal_costs(kernels->lanes * elements[kernels->type].bytes),
+                   &candidate);
     if (candidate.cycles < best->cycles) *best = candidate;
   }
 }

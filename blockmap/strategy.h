@@ -20,8 +20,9 @@ enum strategy_kind {
 
 extern const char *const strategy_names[STRATEGY_ANY];
 
-// Where a kernel finds an operand.
-enum access { IN_PLACE, PACKED_PRIVATELY };
+// Where a kernel finds an operand. By first use, the strip that first reads a tile of the lhs also
+// copies it, and the other strips prefetch the next tile.
+enum access { IN_PLACE, PACKED_PRIVATELY, PACKED_BY_FIRST_USE };
 
 struct strategy {
   enum strategy_kind kind;
@@ -42,7 +43,8 @@ struct target {
 };
 
 enum {
-  TINY_PACKED_SIZE = 32,          // the most rows, and depth, that a tiny product packs
+  TINY_PACKED_SIZE = 32,    // the most rows, and depth, that a tiny product packs
+  STAGE_BYTES = 128 << 10,  // of a block's sums that are revisited at every slab, and so stay in L2
   PARTIAL_SUM_BYTES = 512 << 10,  // all pieces of a split depth together
 };
 

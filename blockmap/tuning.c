@@ -3,12 +3,13 @@
 #include <string.h>
 #include <strings.h>
 
-// Measured on Zen 3, and checked on Zen 5.
-#define ZEN_CACHE                                                                            \
+// Measured on Zen 3, and checked on Zen 5. Packing by first use won on Zen 5 and on Ice Lake, and
+// has not been timed on Zen 3.
+#define ZEN_CACHE(first_use)                                                                 \
   {                                                                                          \
     .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .far_bytes_a_cycle = 12,                    \
     .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.5, .many_panels_rows = 1536, \
-    .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16                                          \
+    .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16, .first_use_rhs_bytes = (first_use)      \
   }
 #define ZEN_THREADS                                                              \
   {                                                                              \
@@ -19,7 +20,13 @@
 #define INTEL "GenuineIntel"
 #define AMD "AuthenticAMD"
 
-const struct cache_costs tuning_nominal_costs = ZEN_CACHE;
+enum { FIRST_USE_BYTES = 400 << 10 };
+
+// Narrower vectors may be running on Zen 3, so their strategies do not count on that packing.
+const struct cache_costs *tuning_nominal_costs(int vector_bytes) {
+  static const struct cache_costs costs[] = {ZEN_CACHE(0), ZEN_CACHE(FIRST_USE_BYTES)};
+  return &costs[vector_bytes >= 64];
+}
 
 static const struct tuning tables[] = {
     {.name = "intel-server",  // Skylake, Ice Lake, Sapphire, Granite and Emerald Rapids, and later
@@ -29,19 +36,19 @@ static const struct tuning tables[] = {
               {INTEL, 6, 0xad, 0xae},
               {INTEL, 6, 0xcf, 0xcf},
               {INTEL, 19, 0, 0xff}},
-     .cache = ZEN_CACHE,
+     .cache = ZEN_CACHE(FIRST_USE_BYTES),
      .threads = ZEN_THREADS,
      .prefetches_into_l1 = true},
     {.name = "zen4",  // and Zen 5
      .cpus = {{AMD, 0x19, 0x10, 0x1f}, {AMD, 0x19, 0x60, 0xaf}, {AMD, 0x1a, 0, 0xff}},
-     .cache = ZEN_CACHE,
+     .cache = ZEN_CACHE(FIRST_USE_BYTES),
      .threads = ZEN_THREADS,
      .prefetches_into_l1 = true},
     {.name = "zen2",  // and Zen 3
      .cpus = {{AMD, 0x17, 0x30, 0xff}, {AMD, 0x19, 0, 0xff}},
-     .cache = ZEN_CACHE,
+     .cache = ZEN_CACHE(0),
      .threads = ZEN_THREADS},
-    {.name = "default", .cache = ZEN_CACHE, .threads = ZEN_THREADS},
+    {.name = "default", .cache = ZEN_CACHE(FIRST_USE_BYTES), .threads = ZEN_THREADS},
 };
 
 enum { TABLES = sizeof tables / sizeof *tables };

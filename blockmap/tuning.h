@@ -13,6 +13,9 @@ struct cache_costs {
   // From here an rhs is used by some fifteen panels, and by a block wide enough to pack it for.
   int many_panels_rows, wide_cols;
   double panel_share_of_l2;  // the rest is left to the rhs and dst passing through
+  // Packing the lhs by its first use reads a slab of the rhs again for every tile of rows. That
+  // pays while the slab is at most this large.
+  double first_use_rhs_bytes;
 };
 
 struct thread_costs {
@@ -42,8 +45,8 @@ struct tuning {
   bool prefetches_into_l1;  // or else dot products aim at L2, and copies past it
 };
 
-// The costs that settle the order of sums on every CPU.
-extern const struct cache_costs tuning_nominal_costs;
+// The costs that settle the order of sums on every CPU, for kernels with vectors this wide.
+const struct cache_costs *tuning_nominal_costs(int vector_bytes);
 
 // Null past the last. The first that matches is the CPU's, and the last matches any.
 const struct tuning *tuning_at(int index);

@@ -32,6 +32,9 @@ struct kernel {
   // Turns the operand into its copy, as `multiply` takes it.
   void (*pack[SIDES])(const struct packing *packing, struct operand *operand);
   void (*multiply)(const struct product *product);
+  // For one tile of rows, and more than one of columns: computes the first strip while it copies
+  // the lhs, and leaves the rest of the product, on that copy. Null if the family cannot.
+  void (*multiply_and_pack)(struct product *product, void *packed);
 };
 
 // dst = alpha (sum of `count` column-major parts, in order) + beta dst. The parts are overwritten.

@@ -19,9 +19,10 @@ struct operand {
 // What a kernel asks the cache for while it works.
 enum prefetch {
   PREFETCH_NONE,
-  PREFETCH_RHS,         // the next strip of the rhs, and each dst tile
-  PREFETCH_LHS,         // the lhs further on
-  PREFETCH_LHS_INTO_L2  // the same, sparing L1
+  PREFETCH_RHS,          // the next strip of the rhs, and each dst tile
+  PREFETCH_LHS,          // the lhs further on
+  PREFETCH_LHS_INTO_L2,  // the same, sparing L1
+  PREFETCH_NEXT_LHS,     // the tile of the lhs that will be packed next, and the dst below
 };
 
 // dst = alpha lhs rhs + beta dst. With beta = 0, dst is not read. All sizes are at least 1.
@@ -43,6 +44,8 @@ struct product {
   int64_t dst_row_stride, dst_col_stride;
   double alpha, beta;
   enum prefetch prefetch;
+  const void *next_lhs;  // these two only with PREFETCH_NEXT_LHS
+  int64_t next_lhs_stride;
 };
 
 // The stride along an axis of length 1 is never used. Calling it 1 opens up the faster kernels.

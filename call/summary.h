@@ -6,16 +6,18 @@
 #include "call/call.h"
 
 // Within a call, each thread is in exactly one state. The colours are Okabe and Ito's, which
-// colour-blind readers can tell apart.
-#define CALL_STATES(X)               \
-  X(PLAN, "plan", "#cc79a7")         \
-  X(WAKE, "wake-up", "#d55e00")      \
-  X(RESERVE, "reserve", "#000000")   \
-  X(PACK_LHS, "pack LHS", "#e69f00") \
-  X(PACK_RHS, "pack RHS", "#f0e442") \
-  X(KERNEL, "kernel", "#0072b2")     \
-  X(REDUCE, "reduce", "#009e73")     \
-  X(IDLE, "idle tail", "#d0d0d0")    \
+// colour-blind readers can tell apart, and darker shades of the two for packing.
+#define CALL_STATES(X)                                   \
+  X(PLAN, "plan", "#cc79a7")                             \
+  X(WAKE, "wake-up", "#d55e00")                          \
+  X(RESERVE, "reserve", "#000000")                       \
+  X(PACK_LHS, "pack LHS", "#e69f00")                     \
+  X(PACK_RHS, "pack RHS", "#f0e442")                     \
+  X(KERNEL, "kernel", "#0072b2")                         \
+  X(KERNEL_PACKING_LHS, "kernel packing LHS", "#8c5a00") \
+  X(KERNEL_PACKING_RHS, "kernel packing RHS", "#7a7a1f") \
+  X(REDUCE, "reduce", "#009e73")                         \
+  X(IDLE, "idle tail", "#d0d0d0")                        \
   X(LEAVE, "leave", "#56b4e9")
 
 #define CALL_STATE_ID(id, name, colour) STATE_##id,
@@ -25,6 +27,10 @@ extern const struct state_style { const char *name, *colour; } state_styles[STAT
 
 static inline enum state state_of_packing(enum side side) {
   return side == LHS ? STATE_PACK_LHS : STATE_PACK_RHS;
+}
+
+static inline enum state state_of_kernel_packing(enum side side) {
+  return side == LHS ? STATE_KERNEL_PACKING_LHS : STATE_KERNEL_PACKING_RHS;
 }
 
 // What a worker did in a stretch of time, and whether it was asleep at the end.

@@ -12,7 +12,8 @@ static char *element_at(const struct job *job, const void *base, int64_t index) 
   return (char *)base + index * job->element_bytes;
 }
 
-// Makes a span of one operand ready for the kernel, over a slab of the depth.
+// Makes a span of one operand ready for the kernel, over a slab of the depth. Packing by first use
+// also computes a strip, which `part` then lacks.
 static void resolve(const struct runner *runner, enum side side, struct span outer,
                     struct span slab, struct product *part) {
   const struct job *job = runner->job;
@@ -24,17 +25,23 @@ static void resolve(const struct runner *runner, enum side side, struct span out
                          outer.start * whole->outer_stride + slab.start * whole->depth_stride),
       .outer_stride = whole->outer_stride,
       .depth_stride = whole->depth_stride};
-  if (plan->strategy.access[side] == IN_PLACE) return;
-
+  const enum access access = plan->strategy.access[side];
+  const struct kernel *kernel = plan->strategy.kernel;
+  if (access == IN_PLACE || (access == PACKED_BY_FIRST_USE && part->cols <= kernel->tile[RHS]))
+    return;
+  if (access == PACKED_BY_FIRST_USE) {
+    trace_enter(runner->lane, state_of_kernel_packing(job_callers_side(job, side)));
+    kernel->multiply_and_pack(part, runner->workspace + plan->packed_offset[side]);
+    return;
+  }
   trace_enter(runner->lane, state_of_packing(job_callers_side(job, side)));
   trace_packed(runner->lane, outer.size * slab.size * job->element_bytes);
-  plan->strategy.kernel->pack[side](
-      &(struct packing){.outer = outer.size,
-                        .depth = slab.size,
-                        .packed = runner->workspace + plan->packed_offset[side],
-                        .strip_stride = plan->strip_stride[side],
-                        .spares_l2 = plan->packing_spares_l2},
-      &part->operands[side]);
+  kernel->pack[side](&(struct packing){.outer = outer.size,
+                                       .depth = slab.size,
+                                       .packed = runner->workspace + plan->packed_offset[side],
+                                       .strip_stride = plan->strip_stride[side],
+                                       .spares_l2 = plan->packing_spares_l2},
+                     &part->operands[side]);
 }
 
 static char *dst_of(const struct job *job, const struct block *block) {
@@ -94,23 +101,37 @@ static struct span next_part(struct span whole, int64_t done, int64_t largest) {
   return (struct span){whole.start + done, smaller(whole.size - done, largest)};
 }
 
+// The panel below, or else the first of the next slab.
+static void point_at_next_panel(const struct job *job, const struct block *block, struct span rows,
+                                struct span slab, struct product *part) {
+  const struct operand *lhs = &job->product->lhs;
+  const bool is_last = rows.start + rows.size == block->rows.start + block->rows.size;
+  const int64_t row = is_last ? block->rows.start : rows.start + rows.size;
+  part->next_lhs =
+      element_at(job, lhs->data, row + (slab.start + is_last * slab.size) * lhs->depth_stride);
+  part->next_lhs_stride = lhs->depth_stride;
+}
+
 static void multiply_block(const struct runner *runner, const struct block *block) {
   const struct plan *plan = runner->job->plan;
   struct product part = with_dst_for(runner, block);
-  char *const sums = part.dst;
   for (int64_t depth = 0; depth < block->depth.size; depth += part.depth) {
     const struct span slab = next_part(block->depth, depth, plan->strategy.slab_depth);
     part.depth = slab.size;
     resolve(runner, RHS, block->cols, slab, &part);
-    for (int64_t row = 0; row < block->rows.size; row += part.rows) {
-      resolve(runner, LHS, next_part(block->rows, row, plan->panel_rows), slab, &part);
-      part.dst = element_at(runner->job, sums, row * part.dst_row_stride);
+    for (int64_t row = 0; row < block->rows.size; row += plan->panel_rows) {
+      const struct span rows = next_part(block->rows, row, plan->panel_rows);
+      struct product panel = part;
+      panel.dst = element_at(runner->job, part.dst, row * part.dst_row_stride);
+      if (plan->prefetch == PREFETCH_NEXT_LHS)
+        point_at_next_panel(runner->job, block, rows, slab, &panel);
+      resolve(runner, LHS, rows, slab, &panel);
       trace_enter(runner->lane, STATE_KERNEL);
-      plan->strategy.kernel->multiply(&part);
+      plan->strategy.kernel->multiply(&panel);
     }
     part.beta = 1;
   }
-  if (plan->strategy.staged) reduce(runner, block, sums, part.dst_col_stride, 1);
+  if (plan->strategy.staged) reduce(runner, block, part.dst, part.dst_col_stride, 1);
 }
 
 static struct trace_lane *lane_of(const struct job *job, int thread) {

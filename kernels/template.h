@@ -40,9 +40,9 @@ INLINE int64_t strip_width(int64_t cols_left, int64_t widest) {
 }
 
 #include "kernels/template_dot.h"
+#include "kernels/template_loops.h"
 #include "kernels/template_pack.h"
 #include "kernels/template_reduce.h"
-#include "kernels/template_tile.h"
 
 static double saturate_fma(int64_t iterations) {
   enum { SUMS = USUAL_VECTORS * USUAL_COLS };
@@ -77,6 +77,7 @@ static double saturate_fma(int64_t iterations) {
    .depth_group = 1,                                                   \
    .strip_width = {vectors * LANES, cols},                             \
    .pack = {pack_lhs_##vectors##x##cols, pack_rhs_##vectors##x##cols}, \
+   .multiply_and_pack = multiply_and_pack_##vectors##x##cols,          \
    .multiply = multiply_##vectors##x##cols},
 // NOLINTEND(bugprone-macro-parentheses)
 

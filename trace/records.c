@@ -7,8 +7,10 @@ struct trace_block_times trace_block_times(const struct trace_thread *thread, in
   struct trace_block_times times = {trace_span_start_ns(thread, at), 0, -1, -1, {0, 0}};
   for (; at < thread->span_count && thread->spans[at].block == block; at++) {
     const struct trace_span *span = &thread->spans[at];
-    if (span->state == STATE_PACK_LHS) times.packed_lhs_ns = span->end_ns;
-    if (span->state == STATE_PACK_RHS) times.packed_rhs_ns = span->end_ns;
+    if (span->state == STATE_PACK_LHS || span->state == STATE_KERNEL_PACKING_LHS)
+      times.packed_lhs_ns = span->end_ns;
+    if (span->state == STATE_PACK_RHS || span->state == STATE_KERNEL_PACKING_RHS)
+      times.packed_rhs_ns = span->end_ns;
     times.counts.instructions += span->counts.instructions;
     times.counts.cycles += span->counts.cycles;
   }

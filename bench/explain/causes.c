@@ -205,7 +205,8 @@ static void charge_smallness(struct ledger *ledger) {
 
 static struct ledger open_ledger(const struct call_group *g, const struct limits *limits) {
   const double usable_cores = fmax(fmin(g->plan.threads_allowed, limits->cores), g->plan.threads);
-  const double kernel_ns = g->state_ns[STATE_KERNEL];
+  const double kernel_ns = g->state_ns[STATE_KERNEL] + g->state_ns[STATE_KERNEL_PACKING_LHS] +
+                           g->state_ns[STATE_KERNEL_PACKING_RHS];
   const double working_ns = kernel_ns + g->state_ns[STATE_PACK_LHS] + g->state_ns[STATE_PACK_RHS];
   const double running_share = fmax(1 - g->descheduled_ns / fmax(working_ns, 1), 0);
   const double ideal_ns = g->calls * call_operations(&g->shape.call) / limits->peak_gflops;

@@ -18,9 +18,9 @@ static struct target usual[TYPE_COUNT];
 static int effort;  // percent of the full number of random cases
 
 // Between them, these reach every strategy with ragged edges.
-static const int64_t varied_shapes[][3] = {{3, 5, 2},     {2, 70, 3},    {67, 33, 29},
-                                           {203, 700, 3}, {3, 700, 203}, {5, 30011, 7},
-                                           {131, 530, 77}};
+static const int64_t varied_shapes[][3] = {{3, 5, 2},      {2, 70, 3},    {67, 33, 29},
+                                           {203, 700, 3},  {3, 700, 203}, {5, 30011, 7},
+                                           {131, 530, 77}, {531, 301, 32}};
 
 static struct sample varied(int index) {
   const int64_t *size = varied_shapes[index / 4];
@@ -90,7 +90,9 @@ static unsigned features_of(const struct sample *s) {
   const struct strategy chosen = strategy_choose(&product, &usual[type]);
   return 1U << chosen.kind |
          (unsigned)((chosen.access[LHS] != IN_PLACE) << 5 | (chosen.access[RHS] != IN_PLACE) << 6 |
-                    chosen.transposed << 7 | (chosen.depth_pieces > 1) << 8);
+                    chosen.transposed << 7 | (chosen.depth_pieces > 1) << 8 |
+                    (chosen.access[LHS] == PACKED_BY_FIRST_USE) << 9 |
+                    (chosen.staged && s->rows > s->cols) << 10);
 }
 
 TEST(every_strategy_is_reached_and_right) {
@@ -104,7 +106,7 @@ TEST(every_strategy_is_reached_and_right) {
     assert_true(sample_is_right(&s));
     sample_close(&s);
   }
-  assert_int_equal(reached, (1U << 9) - 1);
+  assert_int_equal(reached, (1U << 11) - 1);
 }
 
 TEST(products_larger_than_the_caches_are_right) {
@@ -138,7 +140,7 @@ TEST(thread_count_and_tracing_do_not_change_a_bit) {
 TEST(no_tuning_table_changes_a_bit) {
   static struct tuning odd;
   odd = *usual[type].tuning;
-  odd.cache = (struct cache_costs){4096, 8192, 1, 0.1, 30, 8, 8, 0.05};
+  odd.cache = (struct cache_costs){4096, 8192, 1, 0.1, 30, 8, 8, 0.05, 1e9};
   odd.threads.cycles_a_thread = 500;
   static struct target targets[TYPE_COUNT][2];
   uint64_t seed = 8;

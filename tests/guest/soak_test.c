@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "call/clock.h"
@@ -38,6 +39,8 @@ FRESH_TEST(no_wrong_result_no_hang_and_flat_memory) {
   const char *text = getenv("SOAK_SECONDS");
   REQUIRE(text);
   const double seconds = strtod(text, NULL);
+  // A thread that stays may move to huge pages at any time, which would pass for growth.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   uint64_t seeds[CALLERS];
   for (int i = 0; i < CALLERS; i++) seeds[i] = (uint64_t)i << 32;
   if (host_set_limit) host_set_limit(3);

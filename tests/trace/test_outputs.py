@@ -75,6 +75,15 @@ class RuyText(Traced):
         reserved = [e for e in section["events"] if e[0] == "BlockReserved"]
         self.assertEqual((max(e[6] for e in reserved), max(e[7] for e in reserved)), (1, 3000))
 
+    def test_packing_inside_the_kernel_is_a_state_and_a_packed_line(self):
+        text = self.trace("1024x1024x49x1", RUY_TRACE_FILE="t.txt", GEMMSCOPE_STATS=1,
+                          GEMMSCOPE_TUNING="zen4", GEMMSCOPE_STRATEGY="tiles")
+        self.assertIn("kernel packing LHS", text)
+        self.assertNotIn("pack LHS", text)
+        (section,) = ruy_sections(Path("t.txt").read_text())
+        packed = [e for e in section["events"] if e[0] == "BlockPackedLhs"]
+        self.assertEqual(len(packed), section["num_blocks"])
+
     def test_a_split_depth_is_appended(self):
         (section,) = ruy_sections(self.trace("8x200000x8x1"))
         reserved = [e for e in section["events"] if e[0] == "BlockReserved"]
@@ -83,13 +92,13 @@ class RuyText(Traced):
 
 
 class Accounting(Traced):
-    WORK = "4x4x4x3 300x300x300x5 8x100000x8x2 1x900x900x2 callers=3 200x200x200x10"
+    WORK = "4x4x4x3 300x300x300x5 400x400x900x1 8x100000x8x2 1x900x900x2 callers=3 200x200x200x10"
 
     def test_states_sum_to_the_wall_time_and_slices_nest(self):
         self.trace(self.WORK, RUY_TRACE_FILE="t.json", GEMMSCOPE_NUM_THREADS=4)
         slices = slices_in("t.json")
         calls = {s["args"]["call"]: s["args"] for s in slices if s["cat"] == "call"}
-        self.assertEqual(len(calls), 42)
+        self.assertEqual(len(calls), 43)
         spent = Counter()
         open_ends = defaultdict(list)
         for s in sorted(slices, key=lambda s: (s["start"], -s["end"])):
@@ -147,7 +156,7 @@ class Accounting(Traced):
         self.assertEqual(int(blocks), sum(s["num_blocks"] for s in sections))
 
     def test_the_picture_agrees_with_the_statistics(self):
-        text = self.trace("400x400x400x1", RUY_TRACE_FILE="t.SVG", GEMMSCOPE_STATS=1)
+        text = self.trace("400x400x900x1", RUY_TRACE_FILE="t.SVG", GEMMSCOPE_STATS=1)
         durations = defaultdict(list)
         for title in ElementTree.parse("t.SVG").iterfind(".//{*}title"):
             if found := re.match(r"([\w -]+): ([\d.]+) (\w+)", title.text):
