@@ -78,8 +78,8 @@ class RuyText(Traced):
     def test_packing_inside_the_kernel_is_a_state_and_a_packed_line(self):
         text = self.trace("1024x1024x49x1", RUY_TRACE_FILE="t.txt", GEMMSCOPE_STATS=1,
                           GEMMSCOPE_TUNING="zen4", GEMMSCOPE_STRATEGY="tiles")
-        self.assertIn("kernel packing LHS", text)
-        self.assertNotIn("pack LHS", text)
+        self.assertRegex(text, r"(?m)^kernel packing LHS +[1-9]")
+        self.assertRegex(text, r"(?m)^pack LHS +0 ")
         (section,) = ruy_sections(Path("t.txt").read_text())
         packed = [e for e in section["events"] if e[0] == "BlockPackedLhs"]
         self.assertEqual(len(packed), section["num_blocks"])
