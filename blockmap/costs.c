@@ -1,5 +1,7 @@
 #include "blockmap/costs.h"
 
+#include <math.h>
+
 #include "blockmap/blockmap.h"
 
 // Every core is taken to do two multiply-adds and two loads a cycle.
@@ -7,12 +9,10 @@ enum {
   FMA_LATENCY = 4,
   OUT_OF_ORDER_DEPTH = 16,  // chains this short overlap with the next tile's
   CACHE_LINE_BYTES = 64,
+  FOLLOWED_STREAMS = 16,  // lines of an operand that prefetchers keep up with
 };
 
 enum {
-  // Columns of a streamed lhs read side by side. More of them revisit the sums less often, and
-  // fewer suit the hardware prefetcher: halved for one or two columns, doubled for several strips.
-  STREAM_SLAB_DEPTH = 16,
   // A dot tile's four rows fill half of L1. With few strips little is reused from there, and a
   // longer slab lengthens the streams.
   DOT_SLAB_BYTES = 4096,
@@ -20,6 +20,8 @@ enum {
 };
 
 static const double tile_overhead_cycles = 8;
+static const double unusual_tile_slowdown = 1.025;
+static const double short_reads_slowdown = 3;  // for a tile less tall, packed by first use
 static const double slab_overhead_cycles = 60;
 static const double from_l2_slowdown = 1.1;      // for a second operand that does not stay in L1
 static const double straddling_slowdown = 1.15;  // for vectors that cross cache lines
@@ -34,11 +36,15 @@ struct model {
   const struct cache_costs *cache;
   int64_t element_bytes, lanes, tile_rows, tile_cols, slab_depth;
   double rows, depth, cols;
-  double strips;
+  double strips, latency, tile_cycles;
+  bool is_usual;             // the tile
   double far_cycles[SIDES];  // to fetch that operand, if it outgrows L2
 };
 
 static double max2(double a, double b) { return a > b ? a : b; }
+
+// Arithmetic and fetching hide most of each other.
+static double overlapped(double a, double b) { return a > b ? a + b / 8 : b + a / 8; }
 
 int64_t costs_even_slab(int64_t depth, int64_t largest) {
   if (depth <= largest + largest / 4) return depth;
@@ -53,18 +59,25 @@ static int64_t dot_slab_bytes(const struct product *product, const struct kernel
   return few && product->lhs.depth_stride == 1 ? LONG_DOT_SLAB_BYTES : DOT_SLAB_BYTES;
 }
 
+// The columns of a streamed lhs that are read side by side. More of them revisit the sums less
+// often, and fewer suit the prefetchers, the more so the further away the lhs is.
+static int64_t stream_slab_depth(const struct product *product, const struct kernel_list *kernels) {
+  enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, SHORT_COLUMN_BYTES = 1024 };
+  const int64_t column_bytes = product->lhs.depth_stride * elements[kernels->type].bytes;
+  const double bytes = (double)column_bytes * (double)product->depth;
+  if (bytes <= IN_L2_BYTES) return product->cols == 1 ? 64 : 128;
+  if (bytes <= IN_L3_BYTES || column_bytes <= SHORT_COLUMN_BYTES)
+    return product->cols == 1 ? 32 : 64;
+  return product->cols == 1 ? 8 : product->cols <= 6 ? 16 : 32;
+}
+
 int64_t costs_slab_depth(enum strategy_kind kind, const struct product *product,
                          const struct kernel_list *kernels) {
-  if (kind == STRATEGY_TILES) return costs_even_slab(product->depth, kernels->slab_depth);
-  if (kind == STRATEGY_DOT) {
-    return costs_even_slab(product->depth,
-                           dot_slab_bytes(product, kernels) / elements[kernels->type].bytes);
-  }
-  const bool one_strip = product->cols <= kernels->kernels[FAMILY_OUTER].tile[RHS];
-  const int64_t columns = product->cols <= 2 ? STREAM_SLAB_DEPTH / 2
-                          : one_strip        ? STREAM_SLAB_DEPTH
-                                             : 2 * STREAM_SLAB_DEPTH;
-  return smaller(product->depth, columns);
+  const int64_t largest = kind == STRATEGY_TILES ? kernels->slab_depth
+                          : kind == STRATEGY_DOT
+                              ? dot_slab_bytes(product, kernels) / elements[kernels->type].bytes
+                              : stream_slab_depth(product, kernels);
+  return costs_even_slab(product->depth, largest);
 }
 
 static double copy_cycles(const struct model *m, double length, double lines, int64_t width) {
@@ -78,10 +91,9 @@ static double transpose_cycles(const struct model *m, double length, double line
 
 // One step in depth of a row of tiles is bound by multiply-adds, loads or latency.
 static double step_cycles(const struct model *m, double vectors) {
-  const double latency = m->slab_depth > OUT_OF_ORDER_DEPTH ? FMA_LATENCY : 2;
   const double multiply_adds = vectors * m->cols;
   const double loads = vectors * m->strips + m->cols;
-  return max2(max2(multiply_adds, loads) / 2, m->strips * latency);
+  return max2(max2(multiply_adds, loads) / 2, m->strips * m->latency);
 }
 
 static double tile_cycles(const struct model *m) {
@@ -107,7 +119,7 @@ static bool lhs_needs_packing(const struct model *m) {
   const struct product *product = m->product;
   if (product->lhs.outer_stride != 1) return true;
   if (m->strips == 1) {
-    return m->slab_depth > STREAM_SLAB_DEPTH && span_bytes(m, LHS) > m->cache->l2_bytes / 2;
+    return m->slab_depth > FOLLOWED_STREAMS && span_bytes(m, LHS) > m->cache->l2_bytes / 2;
   }
   // In place, a vector that straddles cache lines costs two loads at every use.
   const bool straddles = product->lhs.depth_stride % m->lanes != 0;
@@ -123,7 +135,7 @@ static bool rhs_needs_packing(const struct model *m) {
       m->far_cycles[RHS] > 0) {
     return true;
   }
-  if (product->rhs.depth_stride == 1 || m->slab_depth <= STREAM_SLAB_DEPTH) return false;
+  if (product->rhs.depth_stride == 1 || m->slab_depth <= FOLLOWED_STREAMS) return false;
   // A strip of a transposed one takes a cache line for each step in depth. They stay in L1 if they
   // are few, and do not crowd into the same sets.
   const bool crowds = product->rhs.depth_stride * m->element_bytes % CROWDING_BYTES == 0;
@@ -131,12 +143,19 @@ static bool rhs_needs_packing(const struct model *m) {
   return span_bytes(m, RHS) > (stays ? m->cache->l2_bytes : 2 * m->cache->l1_bytes);
 }
 
+// A panel that fits L1 is the cheapest to pack. But each one reads the slab of the rhs again, and
+// writes a short piece of every column of dst.
+static bool short_panels_pay(const struct model *m) {
+  const double bytes_a_row = m->cols * (double)m->element_bytes;
+  return bytes_a_row * (double)m->slab_depth <= m->cache->short_panel_rhs_bytes &&
+         (m->cols <= 2 * m->depth || bytes_a_row * m->rows <= m->cache->l2_bytes);
+}
+
 // With fewer strips, there are too few steps to prefetch the next tile in.
 static bool first_use_pays(const struct model *m) {
   enum { FEWEST_STRIPS = 4 };
   return m->product->lhs.outer_stride == 1 && m->strips >= FEWEST_STRIPS &&
-         m->product->rows > m->tile_rows &&
-         m->cols * (double)(m->slab_depth * m->element_bytes) <= m->cache->first_use_rhs_bytes;
+         m->product->rows > m->tile_rows && short_panels_pay(m);
 }
 
 static double packing_cycles(const struct strategy *s, enum side side) {
@@ -148,6 +167,7 @@ static void by_tiles(const struct model *m, struct strategy *s) {
   s->access[LHS] = !lhs_needs_packing(m) ? IN_PLACE
                    : first_use_pays(m)   ? PACKED_BY_FIRST_USE
                                          : PACKED_PRIVATELY;
+  s->short_panels = s->access[LHS] != IN_PLACE && short_panels_pay(m);
   s->access[RHS] = packs_rhs ? PACKED_PRIVATELY : IN_PLACE;
   const double lhs_copy = m->product->lhs.outer_stride == 1
                               ? copy_cycles(m, m->rows, m->depth, m->lanes)
@@ -156,9 +176,11 @@ static void by_tiles(const struct model *m, struct strategy *s) {
   s->again_cycles[RHS] = packs_rhs
                              ? copy_cycles(m, m->cols, m->depth, m->tile_cols) + m->far_cycles[RHS]
                              : m->cols * m->depth / (double)m->lanes / 2;
-  double multiplying = max2(tile_cycles(m), packs_rhs ? 0 : m->far_cycles[RHS]);
+  double multiplying = overlapped(m->tile_cycles, packs_rhs ? 0 : m->far_cycles[RHS]);
   if (s->access[LHS] == PACKED_BY_FIRST_USE)
-    multiplying = max2(multiplying, m->far_cycles[LHS]) + lhs_copy;
+    multiplying =
+        overlapped(multiplying, m->far_cycles[LHS] * (m->is_usual ? 1 : short_reads_slowdown)) +
+        lhs_copy;
   s->cycles = multiplying + packing_cycles(s, LHS) + packing_cycles(s, RHS);
 }
 
@@ -176,8 +198,8 @@ static void by_streaming(const struct model *m, struct strategy *s) {
   s->again_cycles[RHS] =
       m->cols * m->depth + s->again_cycles[LHS] / 64;  // cuts shorten the streams
   // Only the first strip overlaps with the fetch. Later ones find the lhs in cache.
-  const double tiles = tile_cycles(m);
-  const double first_strip = max2(tiles * (1 / m->strips), m->far_cycles[LHS]);
+  const double tiles = m->tile_cycles;
+  const double first_strip = overlapped(tiles * (1 / m->strips), m->far_cycles[LHS]);
   const double later_strips = tiles * (1 - 1 / m->strips) * from_l2_slowdown;
   s->cycles = first_strip + later_strips + slab_overhead_cycles * m->depth / (double)m->slab_depth;
 }
@@ -214,6 +236,45 @@ static void by_dots(const struct model *m, struct strategy *s) {
               rhs_fetch + scattering;
 }
 
+static void set_tile(struct model *m, const struct kernel *kernel, bool is_usual) {
+  m->is_usual = is_usual;
+  m->tile_rows = kernel->tile[LHS];
+  m->tile_cols = kernel->tile[RHS];
+  m->strips = (double)divide_up(m->product->cols, m->tile_cols);
+  m->latency = kernel->family == FAMILY_CHAINS      ? 1
+               : m->slab_depth > OUT_OF_ORDER_DEPTH ? FMA_LATENCY
+                                                    : 2;
+  if (kernel->family != FAMILY_DOT)
+    m->tile_cycles = tile_cycles(m) * (is_usual ? 1 : unusual_tile_slowdown);
+}
+
+static void estimate(const struct model *m, struct strategy *s) {
+  static void (*const estimates[])(const struct model *, struct strategy *) = {
+      [STRATEGY_TILES] = by_tiles, [STRATEGY_STREAM] = by_streaming, [STRATEGY_DOT] = by_dots};
+  estimates[s->kind](m, s);
+  if (s->staged) s->cycles += staging_cycles(m, s);
+}
+
+// For an lhs in cache the arithmetic decides, which is quicker to work out.
+static const struct kernel *choose_tile(struct model *m, const struct kernel_list *list,
+                                        struct strategy trial) {
+  if (product_needs_chains(m->product, &list->kernels[FAMILY_CHAINS]))
+    return &list->kernels[FAMILY_CHAINS];
+  const struct kernel *best = NULL;
+  double least = INFINITY;
+  for (const struct kernel *kernel = list->kernels; kernel < list->kernels + list->count;
+       kernel++) {
+    if (kernel->family != FAMILY_OUTER) continue;
+    set_tile(m, kernel, !best);
+    trial.cycles = m->tile_cycles;
+    if (m->far_cycles[LHS] > 0) estimate(m, &trial);
+    if (trial.cycles >= least) continue;
+    least = trial.cycles;
+    best = kernel;
+  }
+  return best;
+}
+
 void costs_estimate(const struct product *product, const struct kernel_list *kernels,
                     const struct cache_costs *cache, struct strategy *strategy) {
   struct model m = {
@@ -221,20 +282,16 @@ void costs_estimate(const struct product *product, const struct kernel_list *ker
       .cache = cache,
       .element_bytes = elements[kernels->type].bytes,
       .lanes = kernels->lanes,
-      .tile_rows = strategy->kernel->tile[LHS],
-      .tile_cols = strategy->kernel->tile[RHS],
       .slab_depth = strategy->slab_depth,
       .rows = (double)product->rows,
       .depth = (double)product->depth,
       .cols = (double)product->cols,
-      .strips = (double)divide_up(product->cols, strategy->kernel->tile[RHS]),
   };
   for (enum side side = LHS; side < SIDES; side++) {
     const double bytes = (double)product->outer[side] * m.depth * (double)m.element_bytes;
     m.far_cycles[side] = bytes > cache->l2_bytes ? bytes / cache->far_bytes_a_cycle : 0;
   }
-  static void (*const estimates[])(const struct model *, struct strategy *) = {
-      [STRATEGY_TILES] = by_tiles, [STRATEGY_STREAM] = by_streaming, [STRATEGY_DOT] = by_dots};
-  estimates[strategy->kind](&m, strategy);
-  if (strategy->staged) strategy->cycles += staging_cycles(&m, strategy);
+  if (!strategy->kernel) strategy->kernel = choose_tile(&m, kernels, *strategy);
+  set_tile(&m, strategy->kernel, strategy->kernel == kernels->kernels);
+  estimate(&m, strategy);
 }

@@ -11,7 +11,8 @@ int64_t costs_slab_depth(enum strategy_kind kind, const struct product *product,
 // Evens out slabs of at most about `largest`.
 int64_t costs_even_slab(int64_t depth, int64_t largest);
 
-// Given its kind, kernel, slab depth and staging, fills in a strategy's access and cycles.
+// Given its kind, slab depth and staging, fills in a strategy's access and cycles, and chooses an
+// outer-product tile if it has no kernel.
 void costs_estimate(const struct product *product, const struct kernel_list *kernels,
                     const struct cache_costs *cache, struct strategy *strategy);
 

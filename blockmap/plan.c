@@ -9,6 +9,7 @@ enum {
   // Reported sizes are clamped to these, since virtual machines report anything.
   SMALLEST_L2_BYTES = 256 << 10,
   LARGEST_L2_BYTES = 2 << 20,
+  SHORT_PANEL_BYTES = 16 << 10,
   MOST_THREADS = 1024,
 };
 
@@ -50,8 +51,10 @@ static void lay_out_workspace(const struct product *product, const struct target
   const int64_t l2_bytes =
       smaller(larger(resources->l2_bytes, SMALLEST_L2_BYTES), LARGEST_L2_BYTES);
   const int64_t panel_bytes =
-      smaller((int64_t)((double)l2_bytes * target->tuning->cache.panel_share_of_l2),
-              plan->partial_sums_offset / 3);
+      s->short_panels
+          ? SHORT_PANEL_BYTES
+          : smaller((int64_t)((double)l2_bytes * target->tuning->cache.panel_share_of_l2),
+                    plan->partial_sums_offset / 3);
   plan->panel_rows =
       whole_tiles(panel_bytes / strip_bytes[LHS] * kernel->strip_width[LHS], kernel->tile[LHS]);
   if (s->access[LHS] == PACKED_BY_FIRST_USE) plan->panel_rows = kernel->tile[LHS];
@@ -92,19 +95,24 @@ static double row_cut_cycles(const struct product *product, int64_t bytes,
          (costs->row_cut_cycles_a_column + shares_lines * costs->shared_line_cycles);
 }
 
-static enum prefetch choose_prefetch(const struct product *product, int64_t bytes,
+static enum prefetch choose_prefetch(const struct product *product, int64_t element_bytes,
                                      const struct tuning *tuning, const struct strategy *s) {
-  const enum strategy_kind kind = s->kind;
-  if (s->access[LHS] == PACKED_BY_FIRST_USE) return PREFETCH_NEXT_LHS;
-  if (kind == STRATEGY_STREAM) return PREFETCH_LHS;
-  if (kind == STRATEGY_DOT) return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
+  const double rows = (double)product->rows;
+  const double lhs_bytes = rows * (double)(product->depth * element_bytes);
   const double rhs_and_dst_bytes =
-      (double)(product->rows + product->depth) * (double)(product->cols * bytes);
+      (rows + (double)product->depth) * (double)(product->cols * element_bytes);
+  if (s->kind == STRATEGY_DOT)
+    return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
+  if (s->kind == STRATEGY_STREAM)
+    return lhs_bytes > tuning->unaided_stream_bytes ? PREFETCH_LHS : PREFETCH_NONE;
+  const bool shallow = product->depth <= SHALLOW_DEPTH;
+  if (shallow && lhs_bytes + rhs_and_dst_bytes <= tuning->unaided_dst_bytes) return PREFETCH_NONE;
+  if (s->access[LHS] == PACKED_BY_FIRST_USE) return PREFETCH_NEXT_LHS;
+  if (rhs_and_dst_bytes <= 0.5 * SMALLEST_L2_BYTES) return PREFETCH_NONE;
   // One shallow tile after another reads and writes in order, which the hardware foresees.
-  if (product->rows <= s->kernel->tile[LHS] && product->depth < 64 &&
-      product->rhs.depth_stride == 1)
-    return PREFETCH_NONE;
-  return rhs_and_dst_bytes > 0.5 * SMALLEST_L2_BYTES ? PREFETCH_RHS : PREFETCH_NONE;
+  if (shallow && product->rows <= s->kernel->tile[LHS])
+    return product->rhs.depth_stride == 1 ? PREFETCH_NONE : PREFETCH_RHS;
+  return shallow && tuning->spreads_dst_prefetch && !s->short_panels ? PREFETCH_DST : PREFETCH_RHS;
 }
 
 // Among many threads a block has few rows, so a packed rhs would serve few panels. Reading it in

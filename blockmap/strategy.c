@@ -13,10 +13,6 @@ enum { FEW_COLS = 64 };
 
 static const double piece_cycles = 40000;  // the least work worth a piece of a split depth
 
-static enum kernel_family family_of(enum strategy_kind kind) {
-  return kind == STRATEGY_TINY_DOT || kind == STRATEGY_DOT ? FAMILY_DOT : FAMILY_OUTER;
-}
-
 static bool can_compute(enum strategy_kind kind, const struct product *product) {
   const bool lhs_along_rows = product->lhs.outer_stride == 1;
   switch (kind) {
@@ -61,12 +57,15 @@ bool strategy_choose_tiny(const struct product *product, const struct target *ta
   if (kind == STRATEGY_ANY && product_is_tiny_for_dots(product)) kind = STRATEGY_TINY_DOT;
   if (kind == STRATEGY_ANY && product_is_tiny_for_tiles(product)) kind = STRATEGY_TINY;
   if (!strategy_is_tiny(kind)) return false;
+  const struct kernel *kernels = target->kernels->kernels;
   const bool packs = kind == STRATEGY_TINY && product->lhs.outer_stride != 1;
-  *strategy = (struct strategy){.kind = kind,
-                                .access[LHS] = packs ? PACKED_PRIVATELY : IN_PLACE,
-                                .kernel = &target->kernels->kernels[family_of(kind)],
-                                .slab_depth = product->depth,
-                                .depth_pieces = 1};
+  *strategy =
+      (struct strategy){.kind = kind,
+                        .access[LHS] = packs ? PACKED_PRIVATELY : IN_PLACE,
+                        .kernel = kind == STRATEGY_TINY ? kernel_for_tiny_tiles(product, kernels)
+                                                        : &kernels[FAMILY_DOT],
+                        .slab_depth = product->depth,
+                        .depth_pieces = 1};
   return true;
 }
 
@@ -79,8 +78,8 @@ static void consider_kinds(const struct product *product, const struct kernel_li
     struct strategy candidate = {
         .kind = kind,
         .transposed = transposed,
-        .staged = family_of(kind) == FAMILY_OUTER && product->dst_row_stride != 1,
-        .kernel = &kernels->kernels[family_of(kind)],
+        .staged = kind != STRATEGY_DOT && product->dst_row_stride != 1,
+        .kernel = kind == STRATEGY_DOT ? &kernels->kernels[FAMILY_DOT] : NULL,
         .slab_depth = costs_slab_depth(kind, product, kernels)};
     costs_estimate(product, kernels,
                    tuning_nominal_costs(kernels->lanes * elements[kernels->type].bytes),
@@ -108,23 +107,6 @@ static int64_t choose_depth_pieces(const struct product *product, int element_by
   return pieces;
 }
 
-// Nothing chosen here changes a bit of the result.
-static struct strategy tuned(const struct product *product, const struct target *target,
-                             const struct strategy *nominal) {
-  const struct kernel_list *list = target->kernels;
-  struct strategy best = *nominal;
-  costs_estimate(product, list, &target->tuning->cache, &best);
-  for (const struct kernel *kernel = list->kernels + FAMILY_COUNT;
-       kernel < list->kernels + list->count; kernel++) {
-    if (kernel->family != nominal->kernel->family) continue;
-    struct strategy candidate = *nominal;
-    candidate.kernel = kernel;
-    costs_estimate(product, list, &target->tuning->cache, &candidate);
-    if (candidate.cycles < best.cycles) best = candidate;
-  }
-  return best;
-}
-
 struct strategy strategy_choose(const struct product *product, const struct target *target) {
   struct strategy nominal = {.kernel = target->kernels->kernels, .cycles = INFINITY};
   if (strategy_choose_tiny(product, target, &nominal)) return nominal;
@@ -134,7 +116,9 @@ struct strategy strategy_choose(const struct product *product, const struct targ
   consider_kinds(product, target->kernels, forced, false, &nominal);
   if (may_transpose(product)) consider_kinds(&transposed, target->kernels, forced, true, &nominal);
 
-  struct strategy chosen = tuned(nominal.transposed ? &transposed : product, target, &nominal);
+  struct strategy chosen = nominal;  // what the tuning table changes leaves every bit alone
+  costs_estimate(nominal.transposed ? &transposed : product, target->kernels,
+                 &target->tuning->cache, &chosen);
   chosen.depth_pieces =
       choose_depth_pieces(product, elements[target->kernels->type].bytes, &nominal);
   if (chosen.depth_pieces > 1) {

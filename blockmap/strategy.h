@@ -26,8 +26,9 @@ enum access { IN_PLACE, PACKED_PRIVATELY, PACKED_BY_FIRST_USE };
 
 struct strategy {
   enum strategy_kind kind;
-  bool transposed;  // compute dst' = rhs' lhs'; the fields below describe that product
-  bool staged;      // sums gather in the workspace, because tiles cannot store to this dst
+  bool transposed;    // compute dst' = rhs' lhs'; the fields below describe that product
+  bool staged;        // sums gather in the workspace, because tiles cannot store to this dst
+  bool short_panels;  // a packed panel of the lhs stays in L1, or is one tile
   enum access access[SIDES];
   const struct kernel *kernel;
   int64_t slab_depth, depth_pieces;
@@ -69,6 +70,22 @@ static inline bool product_is_tiny_for_dots(const struct product *product) {
     return false;
   }
   return ((product->rows + 3) >> 2) * product->cols * (product->depth + 64) <= MOST_WORK;
+}
+
+// One chain of sums for each element would keep this product waiting for its multiply-adds.
+static inline bool product_needs_chains(const struct product *product,
+                                        const struct kernel *chains) {
+  enum { LEAST_DEPTH = 24 };
+  return product->depth >= LEAST_DEPTH && product->rows <= chains->tile[LHS] &&
+         product->cols <= chains->tile[RHS] &&
+         ((product->rows + chains->lanes - 1) & -chains->lanes) * product->cols <=
+             (int64_t)chains->most_sums * chains->lanes;
+}
+
+static inline const struct kernel *kernel_for_tiny_tiles(const struct product *product,
+                                                         const struct kernel *kernels) {
+  return &kernels[product_needs_chains(product, &kernels[FAMILY_CHAINS]) ? FAMILY_CHAINS
+                                                                         : FAMILY_OUTER];
 }
 
 static inline bool strategy_is_tiny(enum strategy_kind kind) { return kind <= STRATEGY_TINY_DOT; }

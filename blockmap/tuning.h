@@ -13,9 +13,9 @@ struct cache_costs {
   // From here an rhs is used by some fifteen panels, and by a block wide enough to pack it for.
   int many_panels_rows, wide_cols;
   double panel_share_of_l2;  // the rest is left to the rhs and dst passing through
-  // Packing the lhs by its first use reads a slab of the rhs again for every tile of rows. That
-  // pays while the slab is at most this large.
-  double first_use_rhs_bytes;
+  // Short panels, as packing by first use makes, read a slab of the rhs again and again. That pays
+  // while the slab is at most this large.
+  double short_panel_rhs_bytes;
 };
 
 struct thread_costs {
@@ -42,7 +42,10 @@ struct tuning {
   struct cpu_models cpus[TUNING_MOST_RANGES];
   struct cache_costs cache;
   struct thread_costs threads;
-  bool prefetches_into_l1;  // or else dot products aim at L2, and copies past it
+  // Up to these sizes, a streamed lhs and the dst of shallow tiles arrive in time by themselves.
+  double unaided_stream_bytes, unaided_dst_bytes;
+  bool spreads_dst_prefetch;  // over a shallow tile's steps, since a burst would stall it
+  bool prefetches_into_l1;    // or else dot products aim at L2, and copies past it
 };
 
 // The costs that settle the order of sums on every CPU, for kernels with vectors this wide.

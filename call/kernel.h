@@ -12,6 +12,8 @@ enum kernel_family {
   FAMILY_OUTER,
   // Dot products: needs depth_stride = 1 on both sides. The order of sums depends on depth alone.
   FAMILY_DOT,
+  // Outer products, for a product of one small tile. Each element is four interleaved chains.
+  FAMILY_CHAINS,
   FAMILY_COUNT,
 };
 
@@ -29,6 +31,7 @@ struct kernel {
   int tile[SIDES];         // rows and cols
   int depth_group;         // steps in depth that it takes at once
   int strip_width[SIDES];  // lines of the operand in one packed strip
+  int lanes, most_sums;    // only for chains: the product has at most so many vectors of sums
   // Turns the operand into its copy, as `multiply` takes it.
   void (*pack[SIDES])(const struct packing *packing, struct operand *operand);
   void (*multiply)(const struct product *product);

@@ -20,10 +20,14 @@ struct operand {
 enum prefetch {
   PREFETCH_NONE,
   PREFETCH_RHS,          // the next strip of the rhs, and each dst tile
+  PREFETCH_DST,          // a later dst tile, a column at each step
   PREFETCH_LHS,          // the lhs further on
   PREFETCH_LHS_INTO_L2,  // the same, sparing L1
   PREFETCH_NEXT_LHS,     // the tile of the lhs that will be packed next, and the dst below
 };
+
+// Up to here, a tile takes less time than a miss.
+enum { SHALLOW_DEPTH = 64 };
 
 // dst = alpha lhs rhs + beta dst. With beta = 0, dst is not read. All sizes are at least 1.
 struct product {

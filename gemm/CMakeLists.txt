@@ -1,5 +1,7 @@
 # Fields stored one by one and then loaded in pairs would stall, which a tiny call notices.
 add_compile_options(-fno-tree-slp-vectorize)
+# Checks that never fail cost less as branches than as flags that are joined first.
+add_compile_options($<$<C_COMPILER_ID:GNU>:--param=logical-op-non-short-circuit=0>)
 
 add_library(gemmscope_driver OBJECT driver.c gemm.c job.c job_trace.c settings.c tiny.c trace_api.c)
 target_include_directories(gemmscope_driver PRIVATE include)

@@ -14,8 +14,9 @@ static char *element_at(const struct job *job, const void *base, int64_t index) 
 
 // Makes a span of one operand ready for the kernel, over a slab of the depth. Packing by first use
 // also computes a strip, which `part` then lacks.
-static void resolve(const struct runner *runner, enum side side, struct span outer,
-                    struct span slab, struct product *part) {
+static inline __attribute__((always_inline)) void resolve(const struct runner *runner,
+                                                          enum side side, struct span outer,
+                                                          struct span slab, struct product *part) {
   const struct job *job = runner->job;
   const struct plan *plan = job->plan;
   const struct operand *whole = &job->product->operands[side];
@@ -55,27 +56,29 @@ static char *partial_sums_of(const struct job *job) {
   return job->workspace.memory + job->plan->partial_sums_offset;
 }
 
-// The product with a block's sums going to C, to its piece of the partial sums, or to this thread's
-// stage.
-static struct product with_dst_for(const struct runner *runner, const struct block *block) {
+// Sends a block's sums to C, to its piece of the partial sums, or to this thread's stage. Fields
+// are set one by one: copying a struct that was just written stalls, which a small product notices.
+static void aim_at_dst(const struct runner *runner, const struct block *block,
+                       struct product *part) {
   const struct job *job = runner->job;
   const struct strategy *strategy = &job->plan->strategy;
-  struct product part = *job->product;
-  if (strategy->depth_pieces > 1) {
-    const int64_t col = block->piece * part.cols + block->cols.start;
-    part.dst = element_at(job, partial_sums_of(job), col * part.rows + block->rows.start);
-    part.dst_col_stride = part.rows;
+  const struct product *whole = job->product;
+  const bool direct = strategy->depth_pieces == 1 && !strategy->staged;
+  part->prefetch = whole->prefetch;
+  part->dst_row_stride = direct ? whole->dst_row_stride : 1;
+  part->alpha = direct ? whole->alpha : 1;
+  part->beta = direct ? whole->beta : 0;
+  if (direct) {
+    part->dst = dst_of(job, block);
+    part->dst_col_stride = whole->dst_col_stride;
   } else if (strategy->staged) {
-    part.dst = runner->workspace + job->plan->stage_offset;
-    part.dst_col_stride = round_up(block->rows.size, job->target->kernels->lanes);
+    part->dst = runner->workspace + job->plan->stage_offset;
+    part->dst_col_stride = round_up(block->rows.size, job->target->kernels->lanes);
   } else {
-    part.dst = dst_of(job, block);
-    return part;
+    const int64_t col = block->piece * whole->cols + block->cols.start;
+    part->dst = element_at(job, partial_sums_of(job), col * whole->rows + block->rows.start);
+    part->dst_col_stride = whole->rows;
   }
-  part.dst_row_stride = 1;
-  part.alpha = 1;
-  part.beta = 0;
-  return part;
 }
 
 // Adds `count` consecutive copies of a block's sums into C.
@@ -114,24 +117,28 @@ static void point_at_next_panel(const struct job *job, const struct block *block
 
 static void multiply_block(const struct runner *runner, const struct block *block) {
   const struct plan *plan = runner->job->plan;
-  struct product part = with_dst_for(runner, block);
+  struct product part;
+  aim_at_dst(runner, block, &part);
+  void *const dst = part.dst;
   for (int64_t depth = 0; depth < block->depth.size; depth += part.depth) {
     const struct span slab = next_part(block->depth, depth, plan->strategy.slab_depth);
     part.depth = slab.size;
     resolve(runner, RHS, block->cols, slab, &part);
+    const void *const rhs = part.rhs.data;
     for (int64_t row = 0; row < block->rows.size; row += plan->panel_rows) {
       const struct span rows = next_part(block->rows, row, plan->panel_rows);
-      struct product panel = part;
-      panel.dst = element_at(runner->job, part.dst, row * part.dst_row_stride);
+      part.cols = block->cols.size;
+      part.rhs.data = rhs;
+      part.dst = element_at(runner->job, dst, row * part.dst_row_stride);
       if (plan->prefetch == PREFETCH_NEXT_LHS)
-        point_at_next_panel(runner->job, block, rows, slab, &panel);
-      resolve(runner, LHS, rows, slab, &panel);
+        point_at_next_panel(runner->job, block, rows, slab, &part);
+      resolve(runner, LHS, rows, slab, &part);
       trace_enter(runner->lane, STATE_KERNEL);
-      plan->strategy.kernel->multiply(&panel);
+      plan->strategy.kernel->multiply(&part);
     }
     part.beta = 1;
   }
-  if (plan->strategy.staged) reduce(runner, block, part.dst, part.dst_col_stride, 1);
+  if (plan->strategy.staged) reduce(runner, block, dst, part.dst_col_stride, 1);
 }
 
 static struct trace_lane *lane_of(const struct job *job, int thread) {
@@ -160,15 +167,22 @@ void job_run(const struct job *job) {
     return;
   }
   const double packing_cycles = strategy_packs(strategy) ? strategy->cycles / plan->threads : 0;
-  pool_run(&job->team, &(struct pool_job){.work = run_blocks,
-                                          .context = job,
-                                          .blocks = plan->map.blocks,
-                                          .threads = plan->threads,
-                                          .callers_workspace = job->workspace.memory,
-                                          .packing_cycles = packing_cycles});
+  const struct runner caller = {
+      .job = job, .workspace = job->workspace.memory, .lane = lane_of(job, 0)};
+  const struct block all = {.rows = {0, job->product->rows},
+                            .cols = {0, job->product->cols},
+                            .depth = {0, job->product->depth}};
+  if (plan->map.blocks == 1 && !job->recorder) {
+    multiply_block(&caller, &all);
+  } else {
+    pool_run(&job->team, &(struct pool_job){.work = run_blocks,
+                                            .context = job,
+                                            .blocks = plan->map.blocks,
+                                            .threads = plan->threads,
+                                            .callers_workspace = job->workspace.memory,
+                                            .packing_cycles = packing_cycles});
+  }
   workspace_note_packing(job->workspace, packing_cycles);
-  if (strategy->depth_pieces == 1) return;
-  const struct block all = {.rows = {0, job->product->rows}, .cols = {0, job->product->cols}};
-  reduce(&(struct runner){.job = job, .lane = lane_of(job, 0)}, &all, partial_sums_of(job),
-         all.rows.size, strategy->depth_pieces);
+  if (strategy->depth_pieces > 1)
+    reduce(&caller, &all, partial_sums_of(job), all.rows.size, strategy->depth_pieces);
 }

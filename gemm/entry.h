@@ -54,22 +54,27 @@ INLINE bool multiply_at_once(enum element_type type, struct product *product) {
   const struct kernel *kernels = settings_kernels_at_once(type);
   if (RARELY(!kernels) || RARELY(atomic_load_explicit(&trace_running, memory_order_relaxed)))
     return false;
+  const struct kernel *kernel =
+      by_dots ? &kernels[FAMILY_DOT] : kernel_for_tiny_tiles(product, kernels);
   if (packs) {
-    tiny_pack_and_multiply(&kernels[FAMILY_OUTER], product, NULL);
+    tiny_pack_and_multiply(kernel, product, NULL);
   } else {
-    kernels[by_dots ? FAMILY_DOT : FAMILY_OUTER].multiply(product);
+    kernel->multiply(product);
   }
   return true;
 }
+
+// Only the paths that pass a call on then have to store it.
+#define COPY_OF(original) ((const struct call[]){*(original)})
 
 INLINE gemmscope_status enter_in_layout(struct call *call, bool row_major, struct gemm_data data,
                                         struct call_origin origin) {
   call->row_major = row_major;
   if (!has_product(call, data))
-    return gemm_without_product(call, &(struct gemm_data){data.lhs, data.rhs, data.dst});
+    return gemm_without_product(COPY_OF(call), &(struct gemm_data){data.lhs, data.rhs, data.dst});
   struct product product;
   product_of_call(call, data.lhs, data.rhs, data.dst, &product);
-  if (!multiply_at_once(call->type, &product)) job_perform(call, &product, origin);
+  if (!multiply_at_once(call->type, &product)) job_perform(COPY_OF(call), &product, origin);
   return GEMMSCOPE_OK;
 }
 
@@ -83,15 +88,22 @@ INLINE gemmscope_status gemm_enter(struct call *call, int layout, int trans_a, i
                                        : enter_in_layout(call, false, data, origin);
 }
 
-// The call that BLAS's arguments m, n, k, lda, ldb and ldc describe, each read by `read`.
+// The call that BLAS's arguments m, n, k, lda, ldb and ldc describe, each read by `read`. It names
+// every field, or gcc would clear it first.
 #define GEMM_CALL(element_type, read, alpha_value, beta_value)  \
   (&(struct call){.rows = read(m),                              \
                   .depth = read(k),                             \
                   .cols = read(n),                              \
                   .leading = {read(lda), read(ldb), read(ldc)}, \
                   .batch = 1,                                   \
+                  .batch_stride = {0, 0, 0},                    \
                   .alpha = (alpha_value),                       \
                   .beta = (beta_value),                         \
-                  .type = (element_type)})
+                  .routine = ROUTINE_GEMM,                      \
+                  .type = (element_type),                       \
+                  .triangle = TRIANGLE_NONE,                    \
+                  .row_major = false,                           \
+                  .transposed = {false, false},                 \
+                  .conjugated = {false, false}})
 
 #endif

@@ -1,13 +1,15 @@
 // The element type of a translation unit, chosen by KERNELS_FOR_ID, and what every vocabulary
 // shares.
 //
-// A vocabulary header defines `vec` (which takes + and *), LANES, `vec_edge` and:
+// A vocabulary header defines `vec` (which takes + and *), LANES, TRANSPOSE_DEPTH, `vec_edge` and:
 //   vec_load, vec_store, vec_broadcast, vec_fma
 //   vec_fma_in_order(a, b, c)    vec_fma, which the compiler should not move
+//   vec_held(v)                  v, which the compiler should keep in a register
 //   vec_edge_of(n)               selects the first n lanes, 1 <= n <= LANES
 //   vec_load_edge(p, edge, pad)  touches only those lanes; the others come from the scalar `pad`
 //   vec_store_edge(p, v, edge)   touches only those lanes
-//   vec_load_transposed(row, v)  v[d][lane] = row[lane][d], for d < TRANSPOSE_DEPTH
+//   vec_load_transposed(lines, depth, v)  v[d][lane] = line `lane` at d, touching only the first
+//                                `depth` <= TRANSPOSE_DEPTH elements of each; the other v are 0
 //   vec_sum4(v, sums)            the lane sums of four vectors, each added in the same order
 #ifndef KERNELS_REAL_H
 #define KERNELS_REAL_H
@@ -24,8 +26,7 @@ typedef double real;
 #define BY_TYPE(f32, f64) f64
 #endif
 
-// Shuffles are cheapest within 128 bits on every instruction set.
-enum { TRANSPOSE_DEPTH = 16 / sizeof(real), CACHE_LINE_BYTES = 64 };
+enum { CACHE_LINE_BYTES = 64 };
 
 typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));
 
@@ -52,5 +53,24 @@ typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(r
 // NOLINTEND(bugprone-macro-parentheses)
 
 INLINE int64_t at_most(int64_t value, int64_t limit) { return value < limit ? value : limit; }
+
+// Hides the stride from the compiler, which would work out and spill every address beforehand.
+INLINE real *step_on(const real *p, int64_t stride) {
+  p += stride;
+  __asm__ volatile("" : "+r"(p));
+  return (real *)p;
+}
+
+// Lines of a matrix, to be taken in order. Past the last, that one is repeated.
+struct lines {
+  const real *next;
+  int64_t stride, count;
+};
+
+INLINE const real *take_line(struct lines *lines) {
+  const real *line = lines->next;
+  lines->next = step_on(line, --lines->count > 0 ? lines->stride : 0);
+  return line;
+}
 
 #endif

@@ -32,13 +32,7 @@ _Static_assert(sizeof(real) * USUAL_ROWS * ((KERNELS_FEW_ROWS + USUAL_ROWS - 1) 
 #define UP_TO_EXPANDED(n, F, x) UP_TO_##n(F, x)
 #define UP_TO(n, F, x) UP_TO_EXPANDED(n, F, x)
 
-// The width of the next strip. The last two share what is left, since a very narrow one has too
-// few sums to hide the latency of a multiply-add.
-INLINE int64_t strip_width(int64_t cols_left, int64_t widest) {
-  if (cols_left <= widest) return cols_left;
-  return cols_left < 2 * widest ? (cols_left + 1) / 2 : widest;
-}
-
+#include "kernels/template_chains.h"
 #include "kernels/template_dot.h"
 #include "kernels/template_loops.h"
 #include "kernels/template_pack.h"
@@ -79,6 +73,16 @@ static double saturate_fma(int64_t iterations) {
    .pack = {pack_lhs_##vectors##x##cols, pack_rhs_##vectors##x##cols}, \
    .multiply_and_pack = multiply_and_pack_##vectors##x##cols,          \
    .multiply = multiply_##vectors##x##cols},
+
+#define CHAINS_KERNEL(vectors, cols, unused)                           \
+  {.family = FAMILY_CHAINS,                                            \
+   .tile = {vectors * LANES, cols},                                    \
+   .depth_group = 1,                                                   \
+   .strip_width = {vectors * LANES, cols},                             \
+   .lanes = LANES,                                                     \
+   .most_sums = MOST_CHAINED_SUMS,                                     \
+   .pack = {pack_lhs_##vectors##x##cols, pack_rhs_##vectors##x##cols}, \
+   .multiply = multiply_chains},
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define DOT_KERNEL                   \
@@ -91,8 +95,8 @@ static double saturate_fma(int64_t iterations) {
 
 EVERY_TILE(DEFINE_PACKS, )
 
-static const struct kernel kernels[] = {USUAL_TILE(OUTER_KERNEL, )
-                                            DOT_KERNEL OTHER_TILES(OUTER_KERNEL, )};
+static const struct kernel kernels[] = {
+    USUAL_TILE(OUTER_KERNEL, ) DOT_KERNEL USUAL_TILE(CHAINS_KERNEL, ) OTHER_TILES(OUTER_KERNEL, )};
 
 const struct kernel_list KERNELS = {
     .isa = ISA_NAME,

@@ -5,6 +5,13 @@
 
 enum { DOT_ROWS = 4 };
 
+// The width of the next strip. The last two share what is left, since a very narrow one has too
+// few sums to hide the latency of a multiply-add.
+INLINE int64_t strip_width(int64_t cols_left, int64_t widest) {
+  if (cols_left <= widest) return cols_left;
+  return cols_left < 2 * widest ? (cols_left + 1) / 2 : widest;
+}
+
 // One strip of the rhs against a run of rows of the lhs.
 struct dot_run {
   const real *lhs, *rhs;

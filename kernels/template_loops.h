@@ -10,18 +10,26 @@ struct tile_size {
   int64_t rows, cols;
 };
 
-INLINE void run_tiles(const struct product *product, struct run *run, int64_t rows, int64_t cols) {
-  const uint64_t last_row = (uint64_t)rows - 1;
-  run->edge_lanes = (int64_t)(last_row % LANES) + 1;
-  run_functions[run->fetching][last_row / LANES][cols - 1][run->edge_lanes != LANES](product, run);
+INLINE run_function *function_for(enum fetching fetching, int64_t rows, int64_t cols) {
+  return run_functions[fetching][(uint64_t)(rows - 1) / LANES][cols - 1]
+                      [(uint64_t)rows % LANES != 0];
+}
+
+INLINE struct place first_tile(const struct product *product) {
+  return (struct place){product->lhs.data, product->rhs.data, product->dst};
+}
+
+INLINE int64_t edge_lanes_of(const struct product *product) {
+  return (int64_t)((uint64_t)product->rows % LANES);
 }
 
 INLINE int64_t tile_step(const struct operand *operand, int64_t tile_width) {
   return operand->tile_stride ? operand->tile_stride : tile_width * operand->outer_stride;
 }
 
-// How far ahead a streamed lhs, or the dst of shallow tiles, is fetched: enough to cover a miss.
-enum { AHEAD = 256 / sizeof(real), SHALLOW_DEPTH = 64 };
+// How far ahead a streamed lhs, and the dst of shallow tiles, are fetched: enough to cover a miss.
+// The lhs that is on its way must also fit L1.
+enum { LHS_AHEAD = 768 / sizeof(real), DST_AHEAD = 256 / sizeof(real) };
 
 INLINE void fetch_steadily(struct run *run, const void *first, int64_t tile_step,
                            int64_t depth_step) {
@@ -45,10 +53,10 @@ INLINE void fetch_by_columns(struct run *run, int64_t depth, const void *first, 
 }
 
 // The `tiles` that use one strip of the rhs share the fetching of the next.
-INLINE void fetch_next_strip(const struct product *product, struct run *run, int64_t cols,
-                             int64_t tiles) {
+INLINE void fetch_next_strip(const struct product *product, struct run *run, const real *strip,
+                             int64_t cols, int64_t tiles) {
   const struct operand *rhs = &product->rhs;
-  const real *next = run->rhs + tile_step(rhs, cols);
+  const real *next = strip + tile_step(rhs, cols);
   const int64_t depth = product->depth;
   const bool by_columns = rhs->tile_stride || rhs->depth_stride == 1;
   const int64_t stride = rhs->tile_stride ? depth : rhs->outer_stride;
@@ -60,125 +68,174 @@ INLINE void fetch_next_strip(const struct product *product, struct run *run, int
   if (run->rhs_step) run->ahead_tile_step = run->rhs_step * (int64_t)sizeof(real);
 }
 
-INLINE void point_prefetch(struct tile_size tile, const struct product *product, struct run *run,
-                           int64_t cols, int64_t tiles) {
+// A tile some `rows` further down these columns, or from near their end, at the
+// top of the columns that follow them.
+INLINE void fetch_later_tile(struct tile_size tile, struct run *run, int64_t tiles, int64_t rows,
+                             struct lines columns) {
+  const int64_t bytes = sizeof(real);
+  const int64_t length = tiles * tile.rows;
+  run->fetching = FETCH_LATER_TILE;
+  run->ahead = (const char *)(columns.next +
+                              at_most((rows + tile.rows - 1) / tile.rows * tile.rows, length));
+  run->ahead_tile_step = tile.rows * bytes;
+  run->ahead_depth_step = columns.stride * bytes;
+  run->ahead_steps = columns.count;
+  run->ahead_end = (const char *)(columns.next + length);
+  run->ahead_jump = (columns.count * columns.stride - length) * bytes;
+}
+
+static __attribute__((noinline)) void point_prefetch(struct tile_size tile,
+                                                     const struct product *product, struct run *run,
+                                                     struct place at, int64_t cols, int64_t tiles) {
+  const int64_t depth = product->depth;
   if (product->prefetch == PREFETCH_LHS) {
-    fetch_steadily(run, run->lhs + AHEAD, run->lhs_step, product->lhs.depth_stride);
-    run->dst_ahead = 0;
+    fetch_later_tile(tile, run, tiles, depth > 32 ? LHS_AHEAD / 3 : LHS_AHEAD,
+                     (struct lines){at.lhs, product->lhs.depth_stride, depth});
+    if (run->rhs_step) run->ahead_tile_step = 0;
+    if (at.rhs != product->rhs.data) run->fetching = FETCH_NOTHING;  // the first strip did
+  } else if (product->prefetch == PREFETCH_DST && !run->rhs_step) {
+    fetch_later_tile(tile, run, tiles, DST_AHEAD,
+                     (struct lines){at.dst, product->dst_col_stride, cols});
   } else if (product->prefetch == PREFETCH_RHS) {
-    fetch_next_strip(product, run, cols, tiles);
-    run->dst_ahead = product->depth < SHALLOW_DEPTH && !run->rhs_step ? AHEAD : tile.rows - 1;
+    fetch_next_strip(product, run, at.rhs, cols, tiles);
+    run->dst_ahead = depth < SHALLOW_DEPTH && !run->rhs_step ? DST_AHEAD : tile.rows - 1;
   }
 }
 
-INLINE void run_across(struct tile_size tile, const struct product *product, struct run *run,
-                       int64_t tiles, int64_t cols) {
-  run->tiles = tiles;
-  run->rhs_step = tile_step(&product->rhs, cols);
-  run->dst_step = cols * product->dst_col_stride;
-  point_prefetch(tile, product, run, cols, 1);
-  run_tiles(product, run, product->rows, cols);
-}
+// Some strips of one width, and then some of another.
+struct strips {
+  int64_t count[2], width[2];
+};
 
-// For when one tile spans the rows, and a run down them would be a call for each tile. Strips are
-// as even as the rhs allows, so two runs cover them.
-INLINE void multiply_across(struct tile_size tile, const struct product *product, struct run *run) {
+// As even as the rhs allows, since a narrow strip has too few sums to hide a multiply-add's
+// latency.
+INLINE struct strips strips_of(const struct product *product, int64_t widest) {
   const int64_t cols = product->cols;
-  int64_t width = tile.cols;
-  int64_t strips = cols / tile.cols;
-  int64_t other_width = cols % tile.cols;
-  int64_t other_strips = other_width != 0;
-  if (!product->rhs.tile_stride) {
-    strips = product->rows <= LANES && tile.cols < WIDE_COLS ? (cols + WIDE_COLS - 1) / WIDE_COLS
-                                                             : strips + other_strips;
-    width = cols / strips;
-    other_width = width + 1;
-    other_strips = cols % strips;
-    strips -= other_strips;
-  }
+  const int64_t count = (cols + widest - 1) / widest;
+  if (product->rhs.tile_stride || count == 1)
+    return (struct strips){{count - 1, 1}, {widest, cols - (count - 1) * widest}};
+  const int64_t missing = count * widest - cols;
+  if (missing <= count) return (struct strips){{count - missing, missing}, {widest, widest - 1}};
+  const int64_t width = (uint32_t)cols / (uint32_t)count;
+  const int64_t wider = cols - width * count;
+  return (struct strips){{wider, count - wider}, {width + 1, width}};
+}
+
+// Keeps one tile of rows in L1, and runs the rhs past it.
+INLINE void run_across(struct tile_size tile, const struct product *product, struct run *run,
+                       struct place at, int64_t rows) {
+  const bool widens = tile.cols < WIDE_COLS && rows <= LANES && !product->rhs.tile_stride;
+  const struct strips strips =
+      widens ? strips_of(product, WIDE_COLS) : strips_of(product, tile.cols);
   if (product->prefetch == PREFETCH_NEXT_LHS) {
     // From the end of its first line, since a line that it shares with this tile is here already.
     const int64_t depth = product->depth;
-    const int64_t tiles = strips + other_strips;
+    const int64_t tiles = strips.count[0] + strips.count[1];
     fetch_by_columns(run, depth, (const real *)product->next_lhs + LINE_ELEMENTS - 1,
                      (depth + tiles - 1) / tiles, tile.rows, product->next_lhs_stride);
     run->dst_ahead = tile.rows;
   }
-  if (strips) run_across(tile, product, run, strips, width);
-  if (other_strips) run_across(tile, product, run, other_strips, other_width);
+  UNROLL
+  for (int i = 0; i < 2; i++) {
+    const int64_t cols = strips.width[i];
+    if (!strips.count[i]) continue;
+    run->rhs_step = tile_step(&product->rhs, cols);
+    run->dst_step = cols * product->dst_col_stride;
+    if (product->prefetch) point_prefetch(tile, product, run, at, cols, 1);
+    function_for(run->fetching, rows, cols)(product, run, at.lhs, at.rhs, at.dst, strips.count[i]);
+    at.rhs += strips.count[i] * run->rhs_step;
+    at.dst += strips.count[i] * run->dst_step;
+  }
+}
+
+INLINE void multiply_across(struct tile_size tile, const struct product *product, struct run *run) {
+  struct place at = first_tile(product);
+  run->fetching = FETCH_NOTHING;
+  run->lhs_step = 0;
+  for (int64_t rows = product->rows; rows > 0; rows -= tile.rows) {
+    run_across(tile, product, run, at, at_most(rows, tile.rows));
+    at.lhs += tile_step(&product->lhs, tile.rows);
+    at.dst += tile.rows;
+  }
 }
 
 // Keeps a strip of the rhs in L1, and runs the lhs past it.
 INLINE void multiply_down(struct tile_size tile, const struct product *product, struct run *run) {
-  const bool rhs_packed = product->rhs.tile_stride != 0;
   const int64_t whole_tiles = (int64_t)((uint64_t)product->rows / (uint64_t)tile.rows);
-  const int64_t edge_rows = product->rows - whole_tiles * tile.rows;
-  run->lhs_step = tile_step(&product->lhs, tile.rows);
-  run->dst_step = tile.rows;
-  for (int64_t cols_left = product->cols, cols; cols_left > 0; cols_left -= cols) {
-    cols = rhs_packed ? at_most(cols_left, tile.cols) : strip_width(cols_left, tile.cols);
-    const int64_t rhs_step = tile_step(&product->rhs, cols);
-    real *const strip = run->dst;
-    point_prefetch(tile, product, run, cols, whole_tiles + (edge_rows > 0));
-    run->tiles = whole_tiles;
-    if (whole_tiles) run_tiles(product, run, tile.rows, cols);
-    run->tiles = 1;
-    if (edge_rows) run_tiles(product, run, edge_rows, cols);
-    run->lhs = product->lhs.data;
-    run->rhs += rhs_step;
-    run->dst = strip + cols * product->dst_col_stride;
-  }
-}
-
-INLINE void start_run(const struct product *product, struct run *run) {
-  run->lhs = product->lhs.data;
-  run->rhs = product->rhs.data;
-  run->dst = product->dst;
-  run->tiles = 1;
-  run->lhs_step = run->rhs_step = run->dst_step = 0;
+  const int64_t whole_rows = whole_tiles * tile.rows;
+  const int64_t edge_rows = product->rows - whole_rows;
+  const struct strips strips = strips_of(product, tile.cols);
+  struct place at = first_tile(product);
   run->fetching = FETCH_NOTHING;
-  run->dst_col_stride = product->dst_col_stride;
-  run->alpha = (real)product->alpha;
-  run->beta = (real)product->beta;
-  run->scaling = product->beta == 0 ? (product->alpha == 1 ? SCALING_NONE : SCALING_ALPHA)
-                                    : (product->beta == 1 ? SCALING_ADD : SCALING_BOTH);
+  run->lhs_step = tile_step(&product->lhs, tile.rows);
+  run->rhs_step = 0;
+  run->dst_step = tile.rows;
+  const real *edge_lhs = at.lhs + whole_tiles * run->lhs_step;
+  for (int i = 0; i < 2; i++) {
+    const int64_t cols = strips.width[i];
+    const int64_t rhs_step = tile_step(&product->rhs, cols);
+    const int64_t dst_step = cols * product->dst_col_stride;
+    for (int64_t left = strips.count[i]; left > 0; left--) {
+      if (product->prefetch)
+        point_prefetch(tile, product, run, at, cols, whole_tiles + (edge_rows > 0));
+      function_for(run->fetching, tile.rows, cols)(product, run, at.lhs, at.rhs, at.dst,
+                                                   whole_tiles);
+      if (edge_rows)
+        function_for(run->fetching, edge_rows, cols)(product, run, edge_lhs, at.rhs,
+                                                     at.dst + whole_rows, 1);
+      at.rhs += rhs_step;
+      at.dst += dst_step;
+    }
+  }
 }
 
 INLINE void multiply_and_pack(int vectors, int cols, struct product *product, void *packed) {
-  struct run run;
-  start_run(product, &run);
-  fetch_steadily(&run, run.lhs, 0, 0);
-  const int64_t last_row = product->rows - 1;
+  const struct place at = first_tile(product);
   const int64_t width = (int64_t)vectors * LANES;
+  struct run run;
+  fetch_steadily(&run, at.lhs, 0, 0);
   run.packed = packed;
-  run.edge_lanes = last_row % LANES + 1;
-  run.dst_ahead = width;
+  run.edge_lanes = (product->rows - 1) % LANES + 1;
+  run.dst_ahead = product->prefetch ? width : 0;
   if (product->rows == width) {
-    multiply_run((struct tile_shape){vectors, cols, false, FETCH_STEADILY, width}, product, &run);
+    multiply_run((struct tile_shape){vectors, cols, false, FETCH_STEADILY, width}, product, &run,
+                 at, 1);
   } else {
     UNROLLED (v, vectors, MOST_VECTORS) {
-      if (v == last_row / LANES)
+      if (v == (product->rows - 1) / LANES)
         multiply_run((struct tile_shape){(int)v + 1, cols, true, FETCH_STEADILY, width}, product,
-                     &run);
+                     &run, at, 1);
     }
   }
   product->lhs = (struct operand){.data = packed, .outer_stride = 1, .depth_stride = width};
-  product->rhs.data = run.rhs + tile_step(&product->rhs, cols);
-  product->dst = run.dst + cols * product->dst_col_stride;
+  product->rhs.data = at.rhs + tile_step(&product->rhs, cols);
+  product->dst = at.dst + cols * product->dst_col_stride;
   product->cols -= cols;
 }
 
+typedef void loop_function(const struct product *product, struct run *run);
+
+// In L1 either order will do, and the one with the longer runs makes fewer calls.
+INLINE bool goes_across(struct tile_size tile, const struct product *product) {
+  enum { IN_L1 = (24 << 10) / sizeof(real) };
+  if (product->rows <= tile.rows) return true;
+  return !product->prefetch && product->rows * tile.cols < product->cols * tile.rows / 2 &&
+         (product->rows + product->depth) * product->cols <= IN_L1;
+}
+
 // The two loops stay out of line, so that a product of one tile pays for neither.
-INLINE void multiply(struct tile_size tile, run_function *down, run_function *across,
+INLINE void multiply(struct tile_size tile, loop_function *down, loop_function *across,
                      const struct product *product) {
   struct run run;
-  start_run(product, &run);
-  if (product->rows > tile.rows) {
-    down(product, &run);
-  } else if (product->cols > tile.cols || product->prefetch) {
+  run.edge_lanes = edge_lanes_of(product);
+  if (product->rows <= tile.rows && product->cols <= tile.cols && !product->prefetch) {
+    const struct place at = first_tile(product);
+    function_for(FETCH_NOTHING, product->rows, product->cols)(product, &run, at.lhs, at.rhs, at.dst,
+                                                              1);
+  } else if (goes_across(tile, product)) {
     across(product, &run);
   } else {
-    run_tiles(product, &run, product->rows, product->cols);
+    down(product, &run);
   }
 }
 

@@ -39,48 +39,42 @@ INLINE void pack_by_copying(const struct packing *packing, const struct operand 
   }
 }
 
-// Transposes `count` <= LANES source lines over `depth`, a multiple of TRANSPOSE_DEPTH.
-INLINE void transpose_lines(real *out, const real *in, int64_t in_stride, int64_t count,
-                            int64_t depth, int64_t width) {
+INLINE void transpose_block(real *out, struct lines lines, int64_t depth, int64_t width) {
   const bool spills = width > LANES && width % LANES != 0;
-  for (int64_t d = 0; d < depth; d += TRANSPOSE_DEPTH) {
-    const real *row[LANES];
-    vec v[TRANSPOSE_DEPTH];
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-      row[lane] = in + at_most(lane, count - 1) * in_stride + d;
-    vec_load_transposed(row, v);
-    UNROLL
-    for (int i = 0; i < TRANSPOSE_DEPTH; i++) {
-      if (spills && count < LANES) {
-        vec_store_edge(out + (d + i) * width, v[i], vec_edge_of(count));  // the next step is there
-      } else {
-        vec_store(out + (d + i) * width, v[i]);
-      }
+  vec v[TRANSPOSE_DEPTH];
+  vec_load_transposed(lines, depth, v);
+  UNROLLED (d, depth, TRANSPOSE_DEPTH) {
+    if (spills && lines.count < LANES) {
+      vec_store_edge(out + d * width, v[d], vec_edge_of(lines.count));  // the next step is there
+    } else {
+      vec_store(out + d * width, v[d]);
     }
   }
+}
+
+// Transposes up to LANES lines.
+INLINE void transpose_lines(real *out, struct lines lines, int64_t depth, int64_t width) {
+  for (; depth >= TRANSPOSE_DEPTH; depth -= TRANSPOSE_DEPTH) {
+    transpose_block(out, lines, TRANSPOSE_DEPTH, width);
+    lines.next += TRANSPOSE_DEPTH;
+    out += TRANSPOSE_DEPTH * width;
+  }
+  if (depth > 0) transpose_block(out, lines, depth, width);
 }
 
 INLINE void pack_by_transposing(const struct packing *packing, const struct operand *source,
                                 int64_t width) {
   const int64_t stride = source->outer_stride;
   const int64_t depth = packing->depth;
-  const int64_t whole_depth = depth / TRANSPOSE_DEPTH * TRANSPOSE_DEPTH;
   real *out = packing->packed;
   for (int64_t o = 0; o < packing->outer; o += width, out += packing->strip_stride) {
     const real *in = (const real *)source->data + o * stride;
     const int64_t count = at_most(packing->outer - o, width);
-    if (whole_depth) {
-      int64_t i = 0;
-      for (; i + LANES <= count; i += LANES) {
-        transpose_lines(out + i, in + i * stride, stride, LANES, whole_depth, width);
-      }
-      if (i < count)
-        transpose_lines(out + i, in + i * stride, stride, count - i, whole_depth, width);
-    }
-    for (int64_t d = whole_depth; d < depth; d++) {
-      for (int64_t i = 0; i < count; i++) out[d * width + i] = in[i * stride + d];
-    }
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+      transpose_lines(out + i, (struct lines){in + i * stride, stride, LANES}, depth, width);
+    if (i < count)
+      transpose_lines(out + i, (struct lines){in + i * stride, stride, count - i}, depth, width);
   }
 }
 

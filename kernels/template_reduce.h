@@ -2,10 +2,6 @@
 #ifndef KERNELS_TEMPLATE_REDUCE_H
 #define KERNELS_TEMPLATE_REDUCE_H
 
-// Rows written at a time, so that a transposed dst stays in L1 from one column to the next. One
-// that is written by whole vectors needs only a cache line of the sums.
-enum { REDUCE_ROWS = 64 };
-
 INLINE void add_line(real *total, const real *part, int64_t count) {
   int64_t i = 0;
   for (; i + LANES <= count; i += LANES)
@@ -32,36 +28,39 @@ static void scale(const struct reduction *reduction) {
   }
 }
 
-// Writes LANES columns of TRANSPOSE_DEPTH rows, to a dst whose rows are contiguous.
-INLINE void write_transposed(real *dst, int64_t row_stride, const real *total, int64_t col_stride,
-                             real alpha, real beta) {
-  const real *column[LANES];
-  vec row[TRANSPOSE_DEPTH];
-  UNROLL
-  for (int lane = 0; lane < LANES; lane++) column[lane] = total + lane * col_stride;
-  vec_load_transposed(column, row);
-  UNROLL
-  for (int r = 0; r < TRANSPOSE_DEPTH; r++, dst += row_stride) {
-    vec result = vec_broadcast(alpha) * row[r];
-    if (beta != 0) result = result + vec_broadcast(beta) * vec_load(dst);
-    vec_store(dst, result);
+// Writes up to LANES columns of up to TRANSPOSE_DEPTH rows. All are read before any is written,
+// since a load that overlaps a masked store waits for it.
+INLINE void write_transposed(const struct reduction *r, int64_t row, int64_t rows, int64_t col,
+                             int64_t cols) {
+  const real *total = (const real *)r->parts + row + col * r->part_col_stride;
+  const int64_t stride = r->dst_row_stride;
+  real *dst = (real *)r->dst + row * stride + col;
+  const vec_edge edge = vec_edge_of(cols);
+  vec line[TRANSPOSE_DEPTH];
+  vec_load_transposed((struct lines){total, r->part_col_stride, cols}, rows, line);
+  if (r->alpha != 1) {
+    UNROLLED (i, rows, TRANSPOSE_DEPTH) line[i] = vec_broadcast((real)r->alpha) * line[i];
+  }
+  if (r->beta != 0) {
+    UNROLLED (i, rows, TRANSPOSE_DEPTH) {
+      const real *old = dst + i * stride;
+      line[i] = line[i] + vec_broadcast((real)r->beta) *
+                              (cols == LANES ? vec_load(old) : vec_load_edge(old, edge, (real)NAN));
+    }
+  }
+  UNROLLED (i, rows, TRANSPOSE_DEPTH) {
+    if (cols == LANES) {
+      vec_store(dst + i * stride, line[i]);
+    } else {
+      vec_store_edge(dst + i * stride, line[i], edge);
+    }
   }
 }
 
-static void write_part(const struct reduction *r, int64_t row, int64_t rows, int64_t col,
-                       int64_t cols) {
-  const real *total = (const real *)r->parts + row + col * r->part_col_stride;
-  real *dst = (real *)r->dst + row * r->dst_row_stride + col * r->dst_col_stride;
-  const bool transposes = r->dst_col_stride == 1 && cols == LANES;
-  int64_t done = 0;
-  for (; transposes && done + TRANSPOSE_DEPTH <= rows; done += TRANSPOSE_DEPTH) {
-    write_transposed(dst + done * r->dst_row_stride, r->dst_row_stride, total + done,
-                     r->part_col_stride, (real)r->alpha, (real)r->beta);
-  }
-  for (int64_t c = 0; done < rows && c < cols; c++) {
-    write_line(dst + done * r->dst_row_stride + c * r->dst_col_stride, r->dst_row_stride,
-               total + done + c * r->part_col_stride, rows - done, (real)r->alpha, (real)r->beta);
-  }
+INLINE void write_rows(const struct reduction *r, int64_t row, int64_t rows) {
+  int64_t col = 0;
+  for (; col + LANES <= r->cols; col += LANES) write_transposed(r, row, rows, col, LANES);
+  if (col < r->cols) write_transposed(r, row, rows, col, r->cols - col);
 }
 
 static void reduce(const struct reduction *reduction) {
@@ -75,13 +74,18 @@ static void reduce(const struct reduction *reduction) {
       add_line(total, total + part * reduction->part_stride, reduction->rows);
     }
   }
-  const int64_t rows_at_once =
-      reduction->dst_col_stride == 1 && reduction->cols >= LANES ? LINE_ELEMENTS : REDUCE_ROWS;
-  for (int64_t row = 0; row < reduction->rows; row += rows_at_once) {
-    for (int64_t col = 0; col < reduction->cols; col += LANES) {
-      write_part(reduction, row, at_most(reduction->rows - row, rows_at_once), col,
-                 at_most(reduction->cols - col, LANES));
-    }
+  const struct reduction r = *reduction;  // which no store can then change
+  if (r.dst_row_stride != 1 && r.cols > 1) {
+    int64_t row = 0;
+    for (; row + TRANSPOSE_DEPTH <= r.rows; row += TRANSPOSE_DEPTH)
+      write_rows(&r, row, TRANSPOSE_DEPTH);
+    if (row < r.rows) write_rows(&r, row, r.rows - row);
+    return;
+  }
+  for (int64_t col = 0; col < r.cols; col++) {
+    write_line((real *)r.dst + col * r.dst_col_stride, r.dst_row_stride,
+               (const real *)r.parts + col * r.part_col_stride, r.rows, (real)r.alpha,
+               (real)r.beta);
   }
 }
 

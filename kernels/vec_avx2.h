@@ -52,11 +52,23 @@ INLINE void vec_store_edge(real *p, vec v, vec_edge edge) {
   }
 }
 
-INLINE vec vec_load_pieces(const real *const *row) {
-  return BY_TYPE(_mm256_loadu2_m128, _mm256_loadu2_m128d)(row[TRANSPOSE_DEPTH], row[0]);
+typedef BY_TYPE(__m128, __m128d) half_vec;
+
+INLINE half_vec load_half(const real *p, int64_t lanes) {
+  return lanes == LANES / 2 ? BY_TYPE(_mm_loadu_ps, _mm_loadu_pd)(p)
+                            : BY_TYPE(_mm_maskload_ps, _mm_maskload_pd)(
+                                  p, _mm256_castsi256_si128(vec_edge_of(lanes).mask));
+}
+
+INLINE vec join_halves(half_vec low, half_vec high) {
+  return BY_TYPE(_mm256_set_m128, _mm256_set_m128d)(high, low);
 }
 
 #include "kernels/vec_x86.h"
+
+INLINE void vec_load_transposed(struct lines lines, int64_t depth, vec v[TRANSPOSE_DEPTH]) {
+  load_transposed_pieces(&lines, depth, v);
+}
 
 INLINE void vec_sum4(const vec v[4], quad *sums) {
   const vec low = OP(hadd)(v[0], v[1]);

@@ -27,15 +27,33 @@ INLINE vec vec_load_edge(const real *p, vec_edge edge, real pad) {
   return OP(mask_loadu)(vec_broadcast(pad), edge, p);
 }
 
-INLINE vec vec_load_pieces(const real *const *row) {
-  __m512 v = _mm512_castps128_ps512(_mm_loadu_ps((const float *)row[0]));
-  v = _mm512_insertf32x4(v, _mm_loadu_ps((const float *)row[LANES / 4]), 1);
-  v = _mm512_insertf32x4(v, _mm_loadu_ps((const float *)row[LANES / 2]), 2);
-  v = _mm512_insertf32x4(v, _mm_loadu_ps((const float *)row[LANES - LANES / 4]), 3);
-  return (vec)v;
+typedef BY_TYPE(__m256, __m256d) half_vec;
+
+INLINE half_vec load_half(const real *p, int64_t lanes) {
+  return lanes == LANES / 2 ? BY_TYPE(_mm256_loadu_ps, _mm256_loadu_pd)(p)
+                            : BY_TYPE(_mm256_maskz_loadu_ps, _mm256_maskz_loadu_pd)(
+                                  (__mmask8)((1U << lanes) - 1), p);
+}
+
+INLINE vec join_halves(half_vec low, half_vec high) {
+  return BY_TYPE(_mm512_insertf32x8(_mm512_castps256_ps512(low), high, 1),
+                 _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1));
 }
 
 #include "kernels/vec_x86.h"
+
+INLINE void vec_load_transposed(struct lines lines, int64_t depth, vec v[TRANSPOSE_DEPTH]) {
+  vec first[PIECE_LANES];
+  vec second[PIECE_LANES];
+  load_transposed_pieces(&lines, depth, first);
+  load_transposed_pieces(&lines, depth, second);
+  UNROLL
+  for (int i = 0; i < PIECE_LANES; i++) {
+    v[i] = BY_TYPE(_mm512_shuffle_f32x4, _mm512_shuffle_f64x2)(first[i], second[i], 0x88);
+    v[PIECE_LANES + i] =
+        BY_TYPE(_mm512_shuffle_f32x4, _mm512_shuffle_f64x2)(first[i], second[i], 0xdd);
+  }
+}
 
 INLINE void vec_sum4(const vec v[4], quad *sums) {
   BY_TYPE(__m256, __m256d) half[4];

@@ -9,27 +9,34 @@
 #define OP(name) BY_TYPE(name##_f32, name##_f64)
 
 typedef BY_TYPE(float32x4_t, float64x2_t) vec;
-enum { LANES = sizeof(vec) / sizeof(real) };
+enum { LANES = sizeof(vec) / sizeof(real), TRANSPOSE_DEPTH = LANES };
 
 INLINE vec vec_load(const real *p) { return OP(vld1q)(p); }
 INLINE void vec_store(real *p, vec v) { OP(vst1q)(p, v); }
 INLINE vec vec_broadcast(real x) { return OP(vdupq_n)(x); }
 INLINE vec vec_fma(vec a, vec b, vec c) { return OP(vfmaq)(c, a, b); }
+INLINE vec vec_held(vec v) { return v; }
 INLINE vec vec_fma_in_order(vec a, vec b, vec c) { return vec_fma(a, b, c); }
 
 #include "kernels/vec_lanewise.h"
 
-INLINE void vec_load_transposed(const real *const row[LANES], vec v[TRANSPOSE_DEPTH]) {
+INLINE void vec_load_transposed(struct lines lines, int64_t depth, vec v[TRANSPOSE_DEPTH]) {
+  vec row[LANES];
+  UNROLL
+  for (int lane = 0; lane < LANES; lane++) {
+    const real *line = take_line(&lines);
+    row[lane] = depth == LANES ? vec_load(line) : vec_load_edge(line, depth, 0);
+  }
 #ifdef KERNELS_FOR_F32
-  const float32x4x2_t even = vzipq_f32(vec_load(row[0]), vec_load(row[2]));
-  const float32x4x2_t odd = vzipq_f32(vec_load(row[1]), vec_load(row[3]));
+  const float32x4x2_t even = vzipq_f32(row[0], row[2]);
+  const float32x4x2_t odd = vzipq_f32(row[1], row[3]);
   v[0] = vzip1q_f32(even.val[0], odd.val[0]);
   v[1] = vzip2q_f32(even.val[0], odd.val[0]);
   v[2] = vzip1q_f32(even.val[1], odd.val[1]);
   v[3] = vzip2q_f32(even.val[1], odd.val[1]);
 #else
-  v[0] = vzip1q_f64(vec_load(row[0]), vec_load(row[1]));
-  v[1] = vzip2q_f64(vec_load(row[0]), vec_load(row[1]));
+  v[0] = vzip1q_f64(row[0], row[1]);
+  v[1] = vzip2q_f64(row[0], row[1]);
 #endif
 }
 

@@ -1,9 +1,15 @@
-// The vocabulary that is the same at every x86 vector width. The including header supplies OP and
-// vec_load_pieces, which joins 128 bits from every TRANSPOSE_DEPTH-th row.
+// The vocabulary that is the same at every x86 vector width. The including header supplies OP,
+// half_vec, load_half and join_halves.
 #ifndef KERNELS_VEC_X86_H
 #define KERNELS_VEC_X86_H
 
 INLINE vec vec_fma(vec a, vec b, vec c) { return OP(fmadd)(a, b, c); }
+
+// Or gcc loads it again for each of up to three multiply-adds.
+INLINE vec vec_held(vec v) {
+  __asm__("" : "+v"(v));
+  return v;
+}
 
 // Given the intrinsic, gcc 12 shuffles a dot tile's multiply-adds until its sums spill, which
 // halves its speed.
@@ -12,24 +18,35 @@ INLINE vec vec_fma_in_order(vec a, vec b, vec c) {
   return c;
 }
 
-INLINE void vec_load_transposed(const real *const row[LANES], vec v[TRANSPOSE_DEPTH]) {
-  const vec a = vec_load_pieces(row);
-  const vec b = vec_load_pieces(row + 1);
+// A line supplies half a vector at a time: joining two halves costs no shuffle.
+enum { TRANSPOSE_DEPTH = LANES / 2, PIECE_LANES = 16 / sizeof(real) };
+
+// Transposes PIECE_LANES vectors within each 128 bits.
+INLINE void transpose_pieces(vec v[PIECE_LANES]) {
+  const vec ab_low = OP(unpacklo)(v[0], v[1]);
+  const vec ab_high = OP(unpackhi)(v[0], v[1]);
 #ifdef KERNELS_FOR_F32
-  const vec c = vec_load_pieces(row + 2);
-  const vec d = vec_load_pieces(row + 3);
-  const vec ab_low = OP(unpacklo)(a, b);
-  const vec ab_high = OP(unpackhi)(a, b);
-  const vec cd_low = OP(unpacklo)(c, d);
-  const vec cd_high = OP(unpackhi)(c, d);
+  const vec cd_low = OP(unpacklo)(v[2], v[3]);
+  const vec cd_high = OP(unpackhi)(v[2], v[3]);
   v[0] = OP(shuffle)(ab_low, cd_low, 0x44);
   v[1] = OP(shuffle)(ab_low, cd_low, 0xee);
   v[2] = OP(shuffle)(ab_high, cd_high, 0x44);
   v[3] = OP(shuffle)(ab_high, cd_high, 0xee);
 #else
-  v[0] = OP(unpacklo)(a, b);
-  v[1] = OP(unpackhi)(a, b);
+  v[0] = ab_low;
+  v[1] = ab_high;
 #endif
+}
+
+// The halves of v[i] come from lines i and PIECE_LANES + i, and then each 128 bits are transposed.
+INLINE void load_transposed_pieces(struct lines *lines, int64_t depth, vec v[PIECE_LANES]) {
+  half_vec low[PIECE_LANES];
+  UNROLL
+  for (int i = 0; i < PIECE_LANES; i++) low[i] = load_half(take_line(lines), depth);
+  UNROLL
+  for (int i = 0; i < PIECE_LANES; i++)
+    v[i] = join_halves(low[i], load_half(take_line(lines), depth));
+  transpose_pieces(v);
 }
 
 #endif

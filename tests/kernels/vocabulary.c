@@ -43,12 +43,15 @@ static void check_arithmetic(real numbers[LANES + 4][LANES + 4]) {
 }
 
 static void check_transpose(real numbers[LANES + 4][LANES + 4]) {
-  const real *row[LANES];
-  for (int lane = 0; lane < LANES; lane++) row[lane] = numbers[lane];
-  vec v[TRANSPOSE_DEPTH];
-  vec_load_transposed(row, v);
-  for (int d = 0; d < TRANSPOSE_DEPTH; d++) {
-    for (int lane = 0; lane < LANES; lane++) assert_true(v[d][lane] == numbers[lane][d]);
+  for (int i = 0; i < LANES * TRANSPOSE_DEPTH; i++) {
+    const int lines = i % LANES + 1;
+    const int depth = i / LANES + 1;
+    vec v[TRANSPOSE_DEPTH];
+    vec_load_transposed((struct lines){(const real *)numbers, LANES + 4, lines}, depth, v);
+    for (int d = 0; d < TRANSPOSE_DEPTH; d++) {
+      for (int lane = 0; lane < LANES; lane++)
+        assert_true(v[d][lane] == (d < depth ? numbers[at_most(lane, lines - 1)][d] : 0));
+    }
   }
 }
 
