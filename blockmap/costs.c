@@ -27,8 +27,7 @@ static const double from_l2_slowdown = 1.1;      // for a second operand that do
 static const double straddling_slowdown = 1.15;  // for vectors that cross cache lines
 static const double dot_overhead_cycles = 14;
 static const double dot_column_cycles = 7;  // adding across lanes, and storing
-static const double scalar_store_cycles = 1.5;
-static const double transposed_store_cycles = 0.5;
+static const double detour_cycles = 50;     // to set up a copy, of any size
 
 // What the estimates share.
 struct model {
@@ -84,9 +83,10 @@ static double copy_cycles(const struct model *m, double length, double lines, in
   return max2(length / (double)width, 1) * lines * m->cache->copy_cycles_a_vector;
 }
 
-static double transpose_cycles(const struct model *m, double length, double lines) {
-  if (lines < 4) return length * lines * scalar_store_cycles;
-  return max2(length / (double)m->lanes, 1) * lines * m->cache->transpose_cycles_a_vector;
+// Lines are transposed a vector's worth at a time, and half as far along them.
+static double transpose_cycles(const struct model *m, int64_t lines, int64_t length) {
+  return (double)divide_up(lines, m->lanes) * (double)round_up(length, larger(m->lanes / 2, 1)) *
+         m->cache->transpose_cycles_a_vector;
 }
 
 // One step in depth of a row of tiles is bound by multiply-adds, loads or latency.
@@ -102,7 +102,8 @@ static double tile_cycles(const struct model *m) {
   const double vectors = (double)m->tile_rows / (double)m->lanes;
   const double a_step =
       whole_tiles * step_cycles(m, vectors) + (edge_vectors > 0 ? step_cycles(m, edge_vectors) : 0);
-  const double stores = (whole_tiles * vectors + edge_vectors) * m->cols;
+  const bool ragged = m->product->rows % m->lanes != 0;  // such a store mostly straddles two lines
+  const double stores = (whole_tiles * vectors + edge_vectors + ragged) * m->cols;
   const double a_slab =
       stores + (whole_tiles + (edge_vectors > 0)) * m->strips * tile_overhead_cycles;
   return m->depth * (a_step + a_slab / (double)m->slab_depth);
@@ -128,7 +129,7 @@ static bool lhs_needs_packing(const struct model *m) {
 }
 
 static bool rhs_needs_packing(const struct model *m) {
-  enum { FEW_LINES = 128, CROWDING_BYTES = 512 };
+  enum { FEW_LINES = 128, FEW_ROWS = 128, CROWDING_BYTES = 512 };
   const struct product *product = m->product;
   // One that comes from memory for each of many panels is better fetched once.
   if (product->rows >= m->cache->many_panels_rows && product->cols >= m->cache->wide_cols &&
@@ -137,9 +138,9 @@ static bool rhs_needs_packing(const struct model *m) {
   }
   if (product->rhs.depth_stride == 1 || m->slab_depth <= FOLLOWED_STREAMS) return false;
   // A strip of a transposed one takes a cache line for each step in depth. They stay in L1 if they
-  // are few, and do not crowd into the same sets.
+  // are few, and do not crowd into the same sets. For few rows, L2 will do.
   const bool crowds = product->rhs.depth_stride * m->element_bytes % CROWDING_BYTES == 0;
-  const bool stays = m->slab_depth <= FEW_LINES && !crowds;
+  const bool stays = (m->slab_depth <= FEW_LINES || product->rows <= FEW_ROWS) && !crowds;
   return span_bytes(m, RHS) > (stays ? m->cache->l2_bytes : 2 * m->cache->l1_bytes);
 }
 
@@ -154,12 +155,11 @@ static bool short_panels_pay(const struct model *m) {
 // With fewer strips, there are too few steps to prefetch the next tile in.
 static bool first_use_pays(const struct model *m) {
   enum { FEWEST_STRIPS = 4 };
-  return m->product->lhs.outer_stride == 1 && m->strips >= FEWEST_STRIPS &&
-         m->product->rows > m->tile_rows && short_panels_pay(m);
+  return m->product->lhs.outer_stride == 1 && m->strips >= FEWEST_STRIPS && short_panels_pay(m);
 }
 
 static double packing_cycles(const struct strategy *s, enum side side) {
-  return s->access[side] == PACKED_PRIVATELY ? s->again_cycles[side] : 0;
+  return s->access[side] == PACKED_PRIVATELY ? s->again_cycles[side] + detour_cycles : 0;
 }
 
 static void by_tiles(const struct model *m, struct strategy *s) {
@@ -171,7 +171,7 @@ static void by_tiles(const struct model *m, struct strategy *s) {
   s->access[RHS] = packs_rhs ? PACKED_PRIVATELY : IN_PLACE;
   const double lhs_copy = m->product->lhs.outer_stride == 1
                               ? copy_cycles(m, m->rows, m->depth, m->lanes)
-                              : transpose_cycles(m, m->rows, m->depth);
+                              : transpose_cycles(m, m->product->rows, m->product->depth);
   s->again_cycles[LHS] = lhs_copy + m->far_cycles[LHS];
   s->again_cycles[RHS] = packs_rhs
                              ? copy_cycles(m, m->cols, m->depth, m->tile_cols) + m->far_cycles[RHS]
@@ -184,13 +184,14 @@ static void by_tiles(const struct model *m, struct strategy *s) {
   s->cycles = multiplying + packing_cycles(s, LHS) + packing_cycles(s, RHS);
 }
 
-// A stage holds a few of many columns, and the lhs is packed again for each such block.
+// A stage holds a few of many columns, and the lhs is packed again for each such block. Writing it
+// out costs more than packing, since its stores are scattered.
 static double staging_cycles(const struct model *m, const struct strategy *s) {
   const double bytes = m->rows * m->cols * (double)m->element_bytes;
   const double repacking = m->cols > m->rows ? packing_cycles(s, LHS) * bytes / STAGE_BYTES : 0;
-  const double by_vectors = (double)(m->product->cols - m->product->cols % m->lanes);
-  return repacking + m->rows * (by_vectors * transposed_store_cycles +
-                                (m->cols - by_vectors) * scalar_store_cycles);
+  const double writing =
+      m->product->cols == 1 ? m->rows : transpose_cycles(m, m->product->cols, m->product->rows);
+  return repacking + detour_cycles + writing * (bytes > m->cache->l1_bytes ? 2.2 : 1.6);
 }
 
 static void by_streaming(const struct model *m, struct strategy *s) {
@@ -224,7 +225,7 @@ static void by_dots(const struct model *m, struct strategy *s) {
     const bool packs = operand->depth_stride != 1 || (side == RHS && copy_is_free);
     s->access[side] = packs ? PACKED_PRIVATELY : IN_PLACE;
     s->again_cycles[side] =
-        transpose_cycles(m, m->depth, (double)product->outer[side]) + m->far_cycles[side];
+        transpose_cycles(m, product->depth, product->outer[side]) + m->far_cycles[side];
     straddles |= !packs && operand->outer_stride % m->lanes != 0;
   }
   const double lhs_stream = s->access[LHS] == IN_PLACE ? m->far_cycles[LHS] : 0;

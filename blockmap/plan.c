@@ -101,10 +101,12 @@ static enum prefetch choose_prefetch(const struct product *product, int64_t elem
   const double lhs_bytes = rows * (double)(product->depth * element_bytes);
   const double rhs_and_dst_bytes =
       (rows + (double)product->depth) * (double)(product->cols * element_bytes);
-  if (s->kind == STRATEGY_DOT)
+  if (s->kind != STRATEGY_TILES && lhs_bytes <= tuning->unaided_stream_bytes) return PREFETCH_NONE;
+  if (s->kind == STRATEGY_STREAM) return PREFETCH_LHS;
+  if (s->kind == STRATEGY_DOT) {
+    if (product->cols == 1) return PREFETCH_NONE;  // it reads fast enough to keep the hardware busy
     return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
-  if (s->kind == STRATEGY_STREAM)
-    return lhs_bytes > tuning->unaided_stream_bytes ? PREFETCH_LHS : PREFETCH_NONE;
+  }
   const bool shallow = product->depth <= SHALLOW_DEPTH;
   if (shallow && lhs_bytes + rhs_and_dst_bytes <= tuning->unaided_dst_bytes) return PREFETCH_NONE;
   if (s->access[LHS] == PACKED_BY_FIRST_USE) return PREFETCH_NEXT_LHS;

@@ -28,18 +28,16 @@ static bool can_compute(enum strategy_kind kind, const struct product *product) 
 }
 
 static bool is_worth_estimating(enum strategy_kind kind, const struct product *product, int lanes) {
-  if (kind == STRATEGY_STREAM) return product->cols <= FEW_COLS / 2;
+  if (kind == STRATEGY_STREAM) return product->cols <= FEW_COLS;
   return kind != STRATEGY_DOT || (product->cols <= FEW_COLS && product->depth >= lanes);
 }
 
-// Few rows become few columns. Or a large lhs that would need transposing is read in place, and
-// the much smaller dst is transposed.
+// Few rows become few columns. Or an lhs that would need transposing is read in place, and a
+// smaller dst is transposed.
 static bool may_transpose(const struct product *product) {
-  enum { MOST_COLS = 192, LEAST_DEPTH = 128, LEAST_LHS = 128 << 10 };
-  if (product->rows < product->cols) return product->rows <= FEW_COLS;
-  return product->lhs.outer_stride != 1 && product->cols <= MOST_COLS &&
-         product->depth >= LEAST_DEPTH &&
-         (double)product->rows * (double)product->depth > LEAST_LHS;
+  enum { NARROW = 192 };
+  if (product->rows < product->cols && product->rows <= FEW_COLS) return true;
+  return product->lhs.outer_stride != 1 && smaller(product->rows, product->cols) <= NARROW;
 }
 
 static enum strategy_kind forced_kind(const struct product *product, const struct target *target) {

@@ -52,7 +52,7 @@ enum {
 // Up to the tile steps of 32x32x32, choosing would cost more than it could save. With very few
 // rows the lanes are mostly empty, and it pays sooner.
 static inline bool product_is_tiny_for_tiles(const struct product *product) {
-  enum { MOST_STEPS = 2 * 8 * 36, MOST_STEPS_FOR_FEW_ROWS = 96, FEW_ROWS = 4, LONGEST = 4096 };
+  enum { MOST_STEPS = 2 * 8 * 36, MOST_STEPS_FOR_FEW_ROWS = 112, FEW_ROWS = 8, LONGEST = 4096 };
   if ((product->rows | product->depth | product->cols) >= LONGEST) return false;
   const bool packable = product->rows <= TINY_PACKED_SIZE && product->depth <= TINY_PACKED_SIZE;
   const int64_t tiles = ((product->rows + 15) >> 4) * ((product->cols + 3) >> 2);

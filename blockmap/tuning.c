@@ -8,7 +8,7 @@
 #define ZEN_CACHE(first_use)                                                                 \
   {                                                                                          \
     .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .far_bytes_a_cycle = 12,                    \
-    .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.5, .many_panels_rows = 1536, \
+    .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.2, .many_panels_rows = 1536, \
     .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16, .short_panel_rhs_bytes = (first_use)    \
   }
 #define ZEN_THREADS                                                              \
@@ -46,7 +46,7 @@ static const struct tuning tables[] = {
      .cpus = {{AMD, 0x19, 0x10, 0x1f}, {AMD, 0x19, 0x60, 0xaf}, {AMD, 0x1a, 0, 0xff}},
      .cache = ZEN_CACHE(FIRST_USE_BYTES),
      .threads = ZEN_THREADS,
-     .unaided_stream_bytes = 4 << 20,
+     .unaided_stream_bytes = 8 << 20,
      .unaided_dst_bytes = 12 << 20,
      .prefetches_into_l1 = true},
     {.name = "zen2",  // and Zen 3

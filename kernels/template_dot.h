@@ -53,7 +53,7 @@ INLINE void store_dots(const vec sum[DOT_ROWS], real *dst, int64_t row_stride, i
   }
 }
 
-INLINE void multiply_dot_tile(int cols, bool into_l2, const struct product *product,
+INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct product *product,
                               const struct dot_run *run, int64_t row) {
   const int64_t rows = at_most(run->rows - row, DOT_ROWS);
   const real *lhs[DOT_ROWS] = {run->lhs + row * product->lhs.outer_stride};
@@ -69,12 +69,10 @@ INLINE void multiply_dot_tile(int cols, bool into_l2, const struct product *prod
     sum[i / DOT_ROWS][i % DOT_ROWS] = vec_broadcast(0);
   int64_t at = 0;
   for (int64_t ahead = run->ahead_bytes; at + LINE_ELEMENTS <= depth; at += LINE_ELEMENTS) {
-    if (cols > 1) {  // a single column reads fast enough to keep the hardware prefetcher busy
-      UNROLL
-      for (int r = 0; r < DOT_ROWS; r++) {
-        if (into_l2) __builtin_prefetch((const char *)lhs[r] + ahead, 0, 2);
-        if (!into_l2) __builtin_prefetch((const char *)lhs[r] + ahead);
-      }
+    UNROLL
+    for (int r = 0; r < DOT_ROWS; r++) {
+      if (prefetch == PREFETCH_LHS) __builtin_prefetch((const char *)lhs[r] + ahead);
+      if (prefetch == PREFETCH_LHS_INTO_L2) __builtin_prefetch((const char *)lhs[r] + ahead, 0, 2);
     }
     ahead += run->ahead_step_bytes;
     UNROLL
@@ -95,18 +93,18 @@ INLINE void multiply_dot_tile(int cols, bool into_l2, const struct product *prod
 
 typedef void dot_function(const struct product *product, const struct dot_run *run);
 
-#define DEFINE_DOT(into_l2, cols)                                                                \
-  static void dot_##into_l2##_##cols(const struct product *product, const struct dot_run *run) { \
-    for (int64_t row = 0; row < run->rows; row += DOT_ROWS)                                      \
-      multiply_dot_tile(cols, into_l2, product, run, row);                                       \
+#define DEFINE_DOT(prefetch, cols)                                                                \
+  static void dot_##prefetch##_##cols(const struct product *product, const struct dot_run *run) { \
+    for (int64_t row = 0; row < run->rows; row += DOT_ROWS)                                       \
+      multiply_dot_tile(cols, PREFETCH_##prefetch, product, run, row);                            \
   }
-#define LIST_DOT(into_l2, cols) dot_##into_l2##_##cols,
+#define LIST_DOT(prefetch, cols) [PREFETCH_##prefetch][(cols)-1] = dot_##prefetch##_##cols,
+#define EVERY_DOT(F) \
+  UP_TO(DOT_COLS, F, NONE) UP_TO(DOT_COLS, F, LHS) UP_TO(DOT_COLS, F, LHS_INTO_L2)
 
-UP_TO(DOT_COLS, DEFINE_DOT, 0)
-UP_TO(DOT_COLS, DEFINE_DOT, 1)
+EVERY_DOT(DEFINE_DOT)
 
-static dot_function *const dot_functions[2][DOT_COLS] = {{UP_TO(DOT_COLS, LIST_DOT, 0)},
-                                                         {UP_TO(DOT_COLS, LIST_DOT, 1)}};
+static dot_function *const dot_functions[][DOT_COLS] = {EVERY_DOT(LIST_DOT)};
 
 // Keeps a few rows of the lhs in L1 and runs the rhs past them. The strips share the prefetching
 // of the next rows, so that memory stays evenly busy.
@@ -114,9 +112,10 @@ static void multiply_dot(const struct product *product) {
   const int64_t lhs_stride = product->lhs.outer_stride;
   const int64_t strips = (product->cols + DOT_COLS - 1) / DOT_COLS;
   const int64_t rows_at_once = strips == 1 ? product->rows : DOT_ROWS;
-  const int64_t share_bytes = product->depth * (int64_t)sizeof(real) / strips;
+  const bool shares = product->prefetch && strips > 1;
+  const int64_t share_bytes = shares ? product->depth * (int64_t)sizeof(real) / strips : 0;
   struct dot_run run;
-  run.ahead_step_bytes = (CACHE_LINE_BYTES + strips - 1) / strips;
+  run.ahead_step_bytes = shares ? (CACHE_LINE_BYTES + strips - 1) / strips : CACHE_LINE_BYTES;
   for (int64_t row = 0; row < product->rows; row += rows_at_once) {
     run.rows = at_most(product->rows - row, rows_at_once);
     run.lhs = (const real *)product->lhs.data + row * lhs_stride;
@@ -127,7 +126,7 @@ static void multiply_dot(const struct product *product) {
       run.rhs = (const real *)product->rhs.data + col * product->rhs.outer_stride;
       run.dst =
           (real *)product->dst + row * product->dst_row_stride + col * product->dst_col_stride;
-      dot_functions[product->prefetch == PREFETCH_LHS_INTO_L2][cols - 1](product, &run);
+      dot_functions[product->prefetch][cols - 1](product, &run);
       run.ahead_bytes += share_bytes;
     }
   }

@@ -121,6 +121,13 @@ INLINE struct strips strips_of(const struct product *product, int64_t widest) {
   return (struct strips){{wider, count - wider}, {width + 1, width}};
 }
 
+// A masked load waits for any masked store that its whole vector overlaps. Taking every other strip
+// first keeps the two apart.
+INLINE bool reads_over_last_store(const struct product *product) {
+  return product->beta != 0 && product->depth <= 4 && !product->prefetch &&
+         product->dst_col_stride < (product->rows + LANES - 1) / LANES * LANES;
+}
+
 // Keeps one tile of rows in L1, and runs the rhs past it.
 INLINE void run_across(struct tile_size tile, const struct product *product, struct run *run,
                        struct place at, int64_t rows) {
@@ -142,9 +149,20 @@ INLINE void run_across(struct tile_size tile, const struct product *product, str
     run->rhs_step = tile_step(&product->rhs, cols);
     run->dst_step = cols * product->dst_col_stride;
     if (product->prefetch) point_prefetch(tile, product, run, at, cols, 1);
-    function_for(run->fetching, rows, cols)(product, run, at.lhs, at.rhs, at.dst, strips.count[i]);
-    at.rhs += strips.count[i] * run->rhs_step;
-    at.dst += strips.count[i] * run->dst_step;
+    run_function *const function = function_for(run->fetching, rows, cols);
+    const int64_t count = strips.count[i];
+    const struct place after = {at.lhs, at.rhs + count * run->rhs_step,
+                                at.dst + count * run->dst_step};
+    if (count > 3 && reads_over_last_store(product)) {
+      const struct place second = {at.lhs, at.rhs + run->rhs_step, at.dst + run->dst_step};
+      run->rhs_step *= 2;
+      run->dst_step *= 2;
+      function(product, run, at.lhs, at.rhs, at.dst, (count + 1) / 2);
+      function(product, run, second.lhs, second.rhs, second.dst, count / 2);
+    } else {
+      function(product, run, at.lhs, at.rhs, at.dst, count);
+    }
+    at = after;
   }
 }
 
