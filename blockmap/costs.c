@@ -64,9 +64,8 @@ static int64_t stream_slab_depth(const struct product *product, const struct ker
   enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, SHORT_COLUMN_BYTES = 1024 };
   const int64_t column_bytes = product->lhs.depth_stride * elements[kernels->type].bytes;
   const double bytes = (double)column_bytes * (double)product->depth;
-  if (bytes <= IN_L2_BYTES) return product->cols == 1 ? 64 : 128;
-  if (bytes <= IN_L3_BYTES || column_bytes <= SHORT_COLUMN_BYTES)
-    return product->cols == 1 ? 32 : 64;
+  if (bytes <= IN_L3_BYTES) return product->cols > 1 ? 128 : bytes <= IN_L2_BYTES ? 64 : 32;
+  if (column_bytes <= SHORT_COLUMN_BYTES) return product->cols == 1 ? 32 : 64;
   return product->cols == 1 ? 8 : product->cols <= 6 ? 16 : 32;
 }
 
@@ -117,11 +116,13 @@ static double span_bytes(const struct model *m, enum side side) {
 
 // Packing pays when an operand is too spread out for the caches, the more so if it is used again.
 static bool lhs_needs_packing(const struct model *m) {
+  enum { MANY_STRIPS = 8 };
   const struct product *product = m->product;
   if (product->lhs.outer_stride != 1) return true;
   if (m->strips == 1) {
     return m->slab_depth > FOLLOWED_STREAMS && span_bytes(m, LHS) > m->cache->l2_bytes / 2;
   }
+  if (m->strips >= MANY_STRIPS && span_bytes(m, LHS) > m->cache->in_place_lhs_bytes) return true;
   // In place, a vector that straddles cache lines costs two loads at every use.
   const bool straddles = product->lhs.depth_stride % m->lanes != 0;
   const bool many_uses = m->strips > 24 && product->rows > m->tile_rows;
@@ -276,8 +277,27 @@ static const struct kernel *choose_tile(struct model *m, const struct kernel_lis
   return best;
 }
 
+// One strip of dot products for each slab, which reads the rhs once more.
+static double last_rows_cycles(const struct model *m, const struct strategy *s) {
+  const double rows = (double)s->last_rows;
+  const double slabs = (double)divide_up(m->product->depth, m->slab_depth);
+  const double steps = (double)divide_up(m->slab_depth, m->lanes);
+  const double a_column =
+      steps * max2(rows / 2 * from_l2_slowdown, 1.5) + rows * 3 + dot_overhead_cycles / 4;
+  const double slab_bytes = m->cols * (double)(m->slab_depth * m->element_bytes);
+  const double fetching = slab_bytes > m->cache->l2_bytes ? m->far_cycles[RHS] / 2 : 0;
+  return overlapped(slabs * m->cols * a_column, fetching) + slabs * 3 * detour_cycles +
+         transpose_cycles(m, m->product->depth, s->last_rows);
+}
+
 void costs_estimate(const struct product *product, const struct kernel_list *kernels,
                     const struct cache_costs *cache, struct strategy *strategy) {
+  struct product tiled;
+  if (strategy->last_rows) {
+    tiled = *product;
+    tiled.rows -= strategy->last_rows;
+    product = &tiled;
+  }
   struct model m = {
       .product = product,
       .cache = cache,
@@ -295,4 +315,5 @@ void costs_estimate(const struct product *product, const struct kernel_list *ker
   if (!strategy->kernel) strategy->kernel = choose_tile(&m, kernels, *strategy);
   set_tile(&m, strategy->kernel, strategy->kernel == kernels->kernels);
   estimate(&m, strategy);
+  if (strategy->last_rows) strategy->cycles += last_rows_cycles(&m, strategy);
 }

@@ -45,6 +45,7 @@ static void lay_out_workspace(const struct product *product, const struct target
     strip_bytes[side] = padded_bytes(kernel->strip_width[side] * s->slab_depth * bytes);
     plan->strip_stride[side] = strip_bytes[side] / bytes;
   }
+  plan->last_rows_stride = padded_bytes(s->slab_depth * bytes) / bytes;
   plan->partial_sums_offset = resources->workspace_bytes - PARTIAL_SUM_BYTES;
   plan->stage_offset = plan->partial_sums_offset - (s->staged ? STAGE_BYTES : 0);
 
@@ -159,7 +160,7 @@ void plan_make(const struct product *product, const struct target *target,
   blockmap_make(&request, &plan->map);
   plan->threads = (int)smaller(request.threads, plan->map.blocks);
   if (plan->map.blocks > BLOCKMAP_MAX_BLOCKS) plan->threads = 1;
-  plan->direct = plan->map.blocks == 1 && !strategy_packs(s) && !s->staged &&
+  plan->direct = plan->map.blocks == 1 && !strategy_packs(s) && !s->staged && !s->last_rows &&
                  product->depth <= s->slab_depth && product->rows <= plan->panel_rows;
   plan->prefetch = choose_prefetch(product, bytes, tuning, s);
   plan->packing_spares_l2 = !tuning->prefetches_into_l1;

@@ -67,6 +67,25 @@ bool strategy_choose_tiny(const struct product *product, const struct target *ta
   return true;
 }
 
+// The rows past the last whole vector, if one strip of dot products can take them. Otherwise 0.
+static int64_t last_rows_for_dots(const struct product *product,
+                                  const struct kernel_list *kernels) {
+  enum { LEAST_COLS = 12, LEAST_DEPTH = 32, MOST_VECTORS = 24 };
+  const int64_t rows = product->rows & (kernels->lanes - 1);
+  const bool may_pay = product->rows > rows &&
+                       product->rows < (int64_t)MOST_VECTORS * kernels->lanes &&
+                       product->cols >= LEAST_COLS && product->depth >= LEAST_DEPTH;
+  const bool can = product->rhs.depth_stride == 1 && rows <= kernels->kernels[FAMILY_DOT].tile[RHS];
+  return may_pay && can ? rows : 0;
+}
+
+static void consider(const struct product *product, const struct kernel_list *kernels,
+                     struct strategy *candidate, struct strategy *best) {
+  costs_estimate(product, kernels,
+                 tuning_nominal_costs(kernels->lanes * elements[kernels->type].bytes), candidate);
+  if (candidate->cycles < best->cycles) *best = *candidate;
+}
+
 static void consider_kinds(const struct product *product, const struct kernel_list *kernels,
                            enum strategy_kind forced, bool transposed, struct strategy *best) {
   for (enum strategy_kind kind = STRATEGY_TILES; kind < STRATEGY_ANY; kind++) {
@@ -79,10 +98,10 @@ static void consider_kinds(const struct product *product, const struct kernel_li
         .staged = kind != STRATEGY_DOT && product->dst_row_stride != 1,
         .kernel = kind == STRATEGY_DOT ? &kernels->kernels[FAMILY_DOT] : NULL,
         .slab_depth = costs_slab_depth(kind, product, kernels)};
-    costs_estimate(product, kernels,
-                   tuning_nominal_costs(kernels->lanes * elements[kernels->type].bytes),
-                   &candidate);
-    if (candidate.cycles < best->cycles) *best = candidate;
+    struct strategy with_last_rows = candidate;
+    consider(product, kernels, &candidate, best);
+    with_last_rows.last_rows = kind == STRATEGY_TILES ? last_rows_for_dots(product, kernels) : 0;
+    if (with_last_rows.last_rows) consider(product, kernels, &with_last_rows, best);
   }
 }
 

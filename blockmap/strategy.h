@@ -32,7 +32,8 @@ struct strategy {
   enum access access[SIDES];
   const struct kernel *kernel;
   int64_t slab_depth, depth_pieces;
-  double cycles;               // estimated, on one core
+  int64_t last_rows;  // that would leave most of a vector empty, and are dot products instead
+  double cycles;      // estimated, on one core
   double again_cycles[SIDES];  // to pack, or to read, that operand one more time
 };
 

@@ -3,28 +3,30 @@
 #include <string.h>
 #include <strings.h>
 
-// Measured on Zen 3, and checked on Zen 5. Packing by first use won on Zen 5 and on Ice Lake, and
-// has not been timed on Zen 3.
-#define ZEN_CACHE(first_use)                                                                 \
-  {                                                                                          \
-    .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .far_bytes_a_cycle = 12,                    \
-    .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.2, .many_panels_rows = 1536, \
-    .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16, .short_panel_rhs_bytes = (first_use)    \
+// Measured on Zen 3, and checked on Zen 5. Short panels won on Zen 5 and on Ice Lake, and have not
+// been timed on Zen 3. On Ice Lake, loads that straddle cache lines are slow from L2.
+#define CACHE(short_panels, in_place)                                                       \
+  {                                                                                         \
+    .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .in_place_lhs_bytes = (in_place),          \
+    .far_bytes_a_cycle = 12, .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.2, \
+    .many_panels_rows = 1536, .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16,              \
+    .short_panel_rhs_bytes = (short_panels)                                                 \
   }
-#define ZEN_THREADS                                                              \
-  {                                                                              \
-    .cycles_a_thread = 8000, .cycles_worth_waking = 300000, .block_cycles = 600, \
-    .row_cut_cycles_a_column = 20, .shared_line_cycles = 40                      \
+#define THREADS(a_thread)                                                              \
+  {                                                                                    \
+    .cycles_a_thread = (a_thread), .cycles_worth_waking = 300000, .block_cycles = 600, \
+    .row_cut_cycles_a_column = 20, .shared_line_cycles = 40                            \
   }
 
 #define INTEL "GenuineIntel"
 #define AMD "AuthenticAMD"
 
-enum { FIRST_USE_BYTES = 400 << 10 };
+enum { SHORT_PANEL_RHS_BYTES = 400 << 10 };
 
 // Narrower vectors may be running on Zen 3, so their strategies do not count on that packing.
 const struct cache_costs *tuning_nominal_costs(int vector_bytes) {
-  static const struct cache_costs costs[] = {ZEN_CACHE(0), ZEN_CACHE(FIRST_USE_BYTES)};
+  static const struct cache_costs costs[] = {CACHE(0, 64 << 10),
+                                             CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10)};
   return &costs[vector_bytes >= 64];
 }
 
@@ -36,27 +38,27 @@ static const struct tuning tables[] = {
               {INTEL, 6, 0xad, 0xae},
               {INTEL, 6, 0xcf, 0xcf},
               {INTEL, 19, 0, 0xff}},
-     .cache = ZEN_CACHE(FIRST_USE_BYTES),
-     .threads = ZEN_THREADS,
+     .cache = CACHE(SHORT_PANEL_RHS_BYTES, 32 << 10),
+     .threads = THREADS(8000),
      .unaided_stream_bytes = 512 << 10,
      .unaided_dst_bytes = 512 << 10,
      .spreads_dst_prefetch = true,
      .prefetches_into_l1 = true},
     {.name = "zen4",  // and Zen 5
      .cpus = {{AMD, 0x19, 0x10, 0x1f}, {AMD, 0x19, 0x60, 0xaf}, {AMD, 0x1a, 0, 0xff}},
-     .cache = ZEN_CACHE(FIRST_USE_BYTES),
-     .threads = ZEN_THREADS,
+     .cache = CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10),
+     .threads = THREADS(4500),
      .unaided_stream_bytes = 8 << 20,
      .unaided_dst_bytes = 12 << 20,
      .prefetches_into_l1 = true},
     {.name = "zen2",  // and Zen 3
      .cpus = {{AMD, 0x17, 0x30, 0xff}, {AMD, 0x19, 0, 0xff}},
-     .cache = ZEN_CACHE(0),
-     .threads = ZEN_THREADS,
+     .cache = CACHE(0, 64 << 10),
+     .threads = THREADS(8000),
      .unaided_stream_bytes = 256 << 10},
     {.name = "default",
-     .cache = ZEN_CACHE(FIRST_USE_BYTES),
-     .threads = ZEN_THREADS,
+     .cache = CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10),
+     .threads = THREADS(8000),
      .unaided_stream_bytes = 256 << 10},
 };
 

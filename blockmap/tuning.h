@@ -8,6 +8,8 @@
 struct cache_costs {
   // What an operand can count on, which is less than the core has.
   double l1_bytes, l2_bytes;
+  // An lhs that many strips read is packed from here, since it may start off a cache line.
+  double in_place_lhs_bytes;
   double far_bytes_a_cycle;  // beyond L2
   double copy_cycles_a_vector, transpose_cycles_a_vector;
   // From here an rhs is used by some fifteen panels, and by a block wide enough to pack it for.

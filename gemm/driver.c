@@ -12,20 +12,31 @@ static char *element_at(const struct job *job, const void *base, int64_t index) 
   return (char *)base + index * job->element_bytes;
 }
 
-// Makes a span of one operand ready for the kernel, over a slab of the depth. Packing by first use
-// also computes a strip, which `part` then lacks.
-static inline __attribute__((always_inline)) void resolve(const struct runner *runner,
-                                                          enum side side, struct span outer,
-                                                          struct span slab, struct product *part) {
-  const struct job *job = runner->job;
-  const struct plan *plan = job->plan;
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE struct operand operand_over(const struct job *job, enum side side, struct span outer,
+                                   struct span slab) {
   const struct operand *whole = &job->product->operands[side];
-  part->outer[side] = outer.size;
-  part->operands[side] = (struct operand){
+  return (struct operand){
       .data = element_at(job, whole->data,
                          outer.start * whole->outer_stride + slab.start * whole->depth_stride),
       .outer_stride = whole->outer_stride,
       .depth_stride = whole->depth_stride};
+}
+
+INLINE void trace_packing(const struct runner *runner, enum side side, int64_t count) {
+  trace_enter(runner->lane, state_of_packing(job_callers_side(runner->job, side)));
+  trace_packed(runner->lane, count * runner->job->element_bytes);
+}
+
+// Makes a span of one operand ready for the kernel, over a slab of the depth. Packing by first use
+// also computes a strip, which `part` then lacks.
+INLINE void resolve(const struct runner *runner, enum side side, struct span outer,
+                    struct span slab, struct product *part) {
+  const struct job *job = runner->job;
+  const struct plan *plan = job->plan;
+  part->outer[side] = outer.size;
+  part->operands[side] = operand_over(job, side, outer, slab);
   const enum access access = plan->strategy.access[side];
   const struct kernel *kernel = plan->strategy.kernel;
   if (access == IN_PLACE || (access == PACKED_BY_FIRST_USE && part->cols <= kernel->tile[RHS]))
@@ -35,8 +46,7 @@ static inline __attribute__((always_inline)) void resolve(const struct runner *r
     kernel->multiply_and_pack(part, runner->workspace + plan->packed_offset[side]);
     return;
   }
-  trace_enter(runner->lane, state_of_packing(job_callers_side(job, side)));
-  trace_packed(runner->lane, outer.size * slab.size * job->element_bytes);
+  trace_packing(runner, side, outer.size * slab.size);
   kernel->pack[side](&(struct packing){.outer = outer.size,
                                        .depth = slab.size,
                                        .packed = runner->workspace + plan->packed_offset[side],
@@ -105,18 +115,51 @@ static struct span next_part(struct span whole, int64_t done, int64_t largest) {
 }
 
 // The panel below, or else the first of the next slab.
-static void point_at_next_panel(const struct job *job, const struct block *block, struct span rows,
+static void point_at_next_panel(const struct job *job, struct span all_rows, struct span rows,
                                 struct span slab, struct product *part) {
   const struct operand *lhs = &job->product->lhs;
-  const bool is_last = rows.start + rows.size == block->rows.start + block->rows.size;
-  const int64_t row = is_last ? block->rows.start : rows.start + rows.size;
+  const bool is_last = rows.start + rows.size == all_rows.start + all_rows.size;
+  const int64_t row = is_last ? all_rows.start : rows.start + rows.size;
   part->next_lhs =
       element_at(job, lhs->data, row + (slab.start + is_last * slab.size) * lhs->depth_stride);
   part->next_lhs_stride = lhs->depth_stride;
 }
 
+// The last rows of a block's slab, transposed into one strip of dot products. `part` is the
+// block's.
+static void multiply_last_rows(const struct runner *runner, const struct block *block,
+                               struct span slab, const struct product *part) {
+  const struct job *job = runner->job;
+  const int64_t count = job->plan->strategy.last_rows;
+  const struct kernel *kernel = &job->target->kernels->kernels[FAMILY_DOT];
+  struct product dots = {
+      .rows = block->cols.size,
+      .cols = count,
+      .depth = slab.size,
+      .lhs = operand_over(job, RHS, block->cols, slab),
+      .rhs = operand_over(job, LHS, (struct span){job->product->rows - count, count}, slab),
+      .dst = element_at(job, part->dst, block->rows.size - count),
+      .dst_row_stride = part->dst_col_stride,
+      .dst_col_stride = 1,
+      .alpha = part->alpha,
+      .beta = part->beta};
+  if (dots.rhs.depth_stride != 1) {
+    trace_packing(runner, LHS, count * slab.size);
+    kernel->pack[RHS](&(struct packing){.outer = count,
+                                        .depth = slab.size,
+                                        .packed = runner->workspace,
+                                        .strip_stride = job->plan->last_rows_stride},
+                      &dots.rhs);
+  }
+  trace_enter(runner->lane, STATE_KERNEL);
+  kernel->multiply(&dots);
+}
+
 static void multiply_block(const struct runner *runner, const struct block *block) {
   const struct plan *plan = runner->job->plan;
+  const int64_t tiled_rows = runner->job->product->rows - plan->strategy.last_rows;
+  const struct span tiled = {block->rows.start,
+                             smaller(block->rows.size, tiled_rows - block->rows.start)};
   struct product part;
   aim_at_dst(runner, block, &part);
   void *const dst = part.dst;
@@ -125,17 +168,19 @@ static void multiply_block(const struct runner *runner, const struct block *bloc
     part.depth = slab.size;
     resolve(runner, RHS, block->cols, slab, &part);
     const void *const rhs = part.rhs.data;
-    for (int64_t row = 0; row < block->rows.size; row += plan->panel_rows) {
-      const struct span rows = next_part(block->rows, row, plan->panel_rows);
+    for (int64_t row = 0; row < tiled.size; row += plan->panel_rows) {
+      const struct span rows = next_part(tiled, row, plan->panel_rows);
       part.cols = block->cols.size;
       part.rhs.data = rhs;
       part.dst = element_at(runner->job, dst, row * part.dst_row_stride);
       if (plan->prefetch == PREFETCH_NEXT_LHS)
-        point_at_next_panel(runner->job, block, rows, slab, &part);
+        point_at_next_panel(runner->job, tiled, rows, slab, &part);
       resolve(runner, LHS, rows, slab, &part);
       trace_enter(runner->lane, STATE_KERNEL);
       plan->strategy.kernel->multiply(&part);
     }
+    part.dst = dst;
+    if (tiled.size < block->rows.size) multiply_last_rows(runner, block, slab, &part);
     part.beta = 1;
   }
   if (plan->strategy.staged) reduce(runner, block, dst, part.dst_col_stride, 1);

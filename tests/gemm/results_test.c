@@ -140,7 +140,7 @@ TEST(thread_count_and_tracing_do_not_change_a_bit) {
 TEST(no_tuning_table_changes_a_bit) {
   static struct tuning odd;
   odd = *usual[type].tuning;
-  odd.cache = (struct cache_costs){4096, 8192, 1, 0.1, 30, 8, 8, 0.05, 1e9};
+  odd.cache = (struct cache_costs){4096, 8192, 1024, 1, 0.1, 30, 8, 8, 0.05, 1e9};
   odd.threads.cycles_a_thread = 500;
   static struct target targets[TYPE_COUNT][2];
   uint64_t seed = 8;
