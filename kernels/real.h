@@ -8,12 +8,14 @@
 //   vec_edge_of(n)               selects the first n lanes, 1 <= n <= LANES
 //   vec_load_edge(p, edge, pad)  touches only those lanes; the others come from the scalar `pad`
 //   vec_store_edge(p, v, edge)   touches only those lanes
+//   vec_store_short_edge         the same but quicker, where vec_edge_is_short(edge)
 //   vec_load_transposed(lines, depth, v)  v[d][lane] = line `lane` at d, touching only the first
 //                                `depth` <= TRANSPOSE_DEPTH elements of each; the other v are 0
 //   vec_sum4(v, sums)            the lane sums of four vectors, each added in the same order
 #ifndef KERNELS_REAL_H
 #define KERNELS_REAL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef KERNELS_FOR_F32

@@ -78,6 +78,20 @@ INLINE void scale_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS]
   }
 }
 
+INLINE void write_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS], real *column,
+                       int64_t stride, vec_edge edge, bool edge_is_short) {
+  FOR_EACH_SUM (shape, c, v) {
+    if (c > 0 && v == 0) column = step_on(column, stride);
+    if (!shape.ragged || v < shape.vectors - 1) {
+      vec_store(column + v * LANES, sum[c][v]);
+    } else if (edge_is_short) {
+      vec_store_short_edge(column + v * LANES, sum[c][v], edge);
+    } else {
+      vec_store_edge(column + v * LANES, sum[c][v], edge);
+    }
+  }
+}
+
 // Comparing scalars by their bits leaves the floating-point units to the tiles.
 INLINE uint64_t bits_of(double scalar) {
   uint64_t bits;
@@ -97,14 +111,10 @@ INLINE void store_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS]
   } else {
     scale_tile(shape, sum, product, column, SCALING_BOTH, edge);
   }
-  const int64_t stride = product->dst_col_stride;
-  FOR_EACH_SUM (shape, c, v) {
-    if (c > 0 && v == 0) column = step_on(column, stride);
-    if (shape.ragged && v == shape.vectors - 1) {
-      vec_store_edge(column + v * LANES, sum[c][v], edge);
-    } else {
-      vec_store(column + v * LANES, sum[c][v]);
-    }
+  if (shape.ragged && vec_edge_is_short(edge)) {
+    write_tile(shape, sum, column, product->dst_col_stride, edge, true);
+  } else {
+    write_tile(shape, sum, column, product->dst_col_stride, edge, false);
   }
 }
 

@@ -52,6 +52,10 @@ INLINE void vec_store_edge(real *p, vec v, vec_edge edge) {
   }
 }
 
+// Known once for a whole tile, this spares each store some of its choices.
+INLINE bool vec_edge_is_short(vec_edge edge) { return edge.words < 4; }
+INLINE void vec_store_short_edge(real *p, vec v, vec_edge edge) { vec_store_edge(p, v, edge); }
+
 typedef BY_TYPE(__m128, __m128d) half_vec;
 
 INLINE half_vec load_half(const real *p, int64_t lanes) {

@@ -9,6 +9,7 @@
 #define OP(name) BY_TYPE(_mm512_##name##_ps, _mm512_##name##_pd)
 
 typedef BY_TYPE(__m512, __m512d) vec;
+typedef BY_TYPE(__m256, __m256d) half_vec;
 typedef BY_TYPE(__mmask16, __mmask8) vec_edge;
 enum { LANES = sizeof(vec) / sizeof(real) };
 
@@ -23,11 +24,18 @@ INLINE vec_edge vec_edge_of(int64_t lanes) {
   return edge;
 }
 
+// Half a vector straddles cache lines half as often, and masked lanes count toward that.
+INLINE bool vec_edge_is_short(vec_edge edge) { return edge < 1U << LANES / 2; }
+
+INLINE void vec_store_short_edge(real *p, vec v, vec_edge edge) {
+  half_vec low = BY_TYPE(_mm512_castps512_ps256, _mm512_castpd512_pd256)(v);
+  __asm__("" : "+v"(low));  // or gcc extracts to memory, which faults on masked lanes too
+  BY_TYPE(_mm256_mask_storeu_ps, _mm256_mask_storeu_pd)(p, (__mmask8)edge, low);
+}
+
 INLINE vec vec_load_edge(const real *p, vec_edge edge, real pad) {
   return OP(mask_loadu)(vec_broadcast(pad), edge, p);
 }
-
-typedef BY_TYPE(__m256, __m256d) half_vec;
 
 INLINE half_vec load_half(const real *p, int64_t lanes) {
   return lanes == LANES / 2 ? BY_TYPE(_mm256_loadu_ps, _mm256_loadu_pd)(p)

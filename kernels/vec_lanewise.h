@@ -22,4 +22,8 @@ INLINE void vec_store_edge(real *p, vec v, vec_edge edge) {
   }
 }
 
+INLINE bool vec_edge_is_short(vec_edge edge) { return edge == 1; }
+
+INLINE void vec_store_short_edge(real *p, vec v, vec_edge edge) { vec_store_edge(p, v, edge); }
+
 #endif
