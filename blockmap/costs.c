@@ -17,6 +17,7 @@ enum {
   // longer slab lengthens the streams.
   DOT_SLAB_BYTES = 4096,
   LONG_DOT_SLAB_BYTES = 16384,
+  LONGEST_DOT_SLAB_BYTES = 65536,
 };
 
 static const double tile_overhead_cycles = 8;
@@ -53,8 +54,9 @@ int64_t costs_even_slab(int64_t depth, int64_t largest) {
 // A long slab leaves the rhs in L2, which feeds only two cache lines of it for each step.
 static int64_t dot_slab_bytes(const struct product *product, const struct kernel_list *kernels) {
   const bool line_a_vector = kernels->lanes * elements[kernels->type].bytes == CACHE_LINE_BYTES;
-  const int64_t strips = divide_up(product->cols, kernels->kernels[FAMILY_DOT].tile[RHS]);
-  const bool few = (line_a_vector ? product->cols : strips) <= 2;
+  const bool few =
+      !line_a_vector && product->cols <= 2 * (int64_t)kernels->kernels[FAMILY_DOT].tile[RHS];
+  if (product->cols <= 2 && product->lhs.depth_stride == 1) return LONGEST_DOT_SLAB_BYTES;
   return few && product->lhs.depth_stride == 1 ? LONG_DOT_SLAB_BYTES : DOT_SLAB_BYTES;
 }
 

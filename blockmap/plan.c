@@ -105,7 +105,7 @@ static enum prefetch choose_prefetch(const struct product *product, int64_t elem
   if (s->kind != STRATEGY_TILES && lhs_bytes <= tuning->unaided_stream_bytes) return PREFETCH_NONE;
   if (s->kind == STRATEGY_STREAM) return PREFETCH_LHS;
   if (s->kind == STRATEGY_DOT) {
-    if (product->cols == 1) return PREFETCH_NONE;  // it reads fast enough to keep the hardware busy
+    if (product->cols <= tuning->unaided_dot_cols) return PREFETCH_NONE;
     return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
   }
   const bool shallow = product->depth <= SHALLOW_DEPTH;

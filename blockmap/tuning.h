@@ -46,6 +46,7 @@ struct tuning {
   struct thread_costs threads;
   // Up to these sizes, a streamed lhs and the dst of shallow tiles arrive in time by themselves.
   double unaided_stream_bytes, unaided_dst_bytes;
+  int unaided_dot_cols;       // so few read fast enough to keep the hardware prefetcher busy
   bool spreads_dst_prefetch;  // over a shallow tile's steps, since a burst would stall it
   bool prefetches_into_l1;    // or else dot products aim at L2, and copies past it
 };

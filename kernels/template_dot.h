@@ -12,11 +12,12 @@ INLINE int64_t strip_width(int64_t cols_left, int64_t widest) {
   return cols_left < 2 * widest ? (cols_left + 1) / 2 : widest;
 }
 
-// One strip of the rhs against a run of rows of the lhs.
+// One strip of the rhs against a run of tiles of the lhs.
 struct dot_run {
   const real *lhs, *rhs;
   real *dst;
   int64_t rows;
+  int64_t apart, tile_step;  // in rows: within a tile, and from one tile to the next
   // Each cache line of depth prefetches at this offset from every row, then moves it on a step.
   int64_t ahead_bytes, ahead_step_bytes;
 };
@@ -54,13 +55,12 @@ INLINE void store_dots(const vec sum[DOT_ROWS], real *dst, int64_t row_stride, i
 }
 
 INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct product *product,
-                              const struct dot_run *run, int64_t row) {
-  const int64_t rows = at_most(run->rows - row, DOT_ROWS);
+                              const struct dot_run *run, int64_t row, int64_t rows) {
   const real *lhs[DOT_ROWS] = {run->lhs + row * product->lhs.outer_stride};
   UNROLL
   for (int r = 1; r < DOT_ROWS; r++) {
     lhs[r] =
-        lhs[r - 1] + (r < rows ? product->lhs.outer_stride : 0);  // past the edge, repeat the last
+        lhs[r - 1] + (r < rows ? run->apart * product->lhs.outer_stride : 0);  // or the last again
   }
   const int64_t rhs_stride = product->rhs.outer_stride;
   const int64_t depth = product->depth;
@@ -86,8 +86,8 @@ INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct pro
   if (at < depth) dot_step(cols, sum, lhs, run->rhs, rhs_stride, at, (depth - at) & (LANES - 1));
   real *dst = run->dst + row * product->dst_row_stride;
   UNROLLED (c, cols, DOT_COLS) {
-    store_dots(sum[c], dst + c * product->dst_col_stride, product->dst_row_stride, rows,
-               (real)product->alpha, (real)product->beta);
+    store_dots(sum[c], dst + c * product->dst_col_stride, run->apart * product->dst_row_stride,
+               rows, (real)product->alpha, (real)product->beta);
   }
 }
 
@@ -95,8 +95,8 @@ typedef void dot_function(const struct product *product, const struct dot_run *r
 
 #define DEFINE_DOT(prefetch, cols)                                                                \
   static void dot_##prefetch##_##cols(const struct product *product, const struct dot_run *run) { \
-    for (int64_t row = 0; row < run->rows; row += DOT_ROWS)                                       \
-      multiply_dot_tile(cols, PREFETCH_##prefetch, product, run, row);                            \
+    for (int64_t row = 0, left = run->rows; left > 0; row += run->tile_step, left -= DOT_ROWS)    \
+      multiply_dot_tile(cols, PREFETCH_##prefetch, product, run, row, at_most(left, DOT_ROWS));   \
   }
 #define LIST_DOT(prefetch, cols) [PREFETCH_##prefetch][(cols)-1] = dot_##prefetch##_##cols,
 #define EVERY_DOT(F) \
@@ -106,21 +106,24 @@ EVERY_DOT(DEFINE_DOT)
 
 static dot_function *const dot_functions[][DOT_COLS] = {EVERY_DOT(LIST_DOT)};
 
-// Keeps a few rows of the lhs in L1 and runs the rhs past them. The strips share the prefetching
-// of the next rows, so that memory stays evenly busy.
-static void multiply_dot(const struct product *product) {
+// Keeps a tile of the lhs in L1 and runs the rhs past it. The strips share the prefetching of the
+// next tile, so that memory stays evenly busy.
+INLINE void multiply_dot_rows(const struct product *product, int64_t first, int64_t rows,
+                              bool spread) {
   const int64_t lhs_stride = product->lhs.outer_stride;
   const int64_t strips = (product->cols + DOT_COLS - 1) / DOT_COLS;
-  const int64_t rows_at_once = strips == 1 ? product->rows : DOT_ROWS;
+  const int64_t rows_at_once = strips == 1 ? rows : DOT_ROWS;
   const bool shares = product->prefetch && strips > 1;
   const int64_t share_bytes = shares ? product->depth * (int64_t)sizeof(real) / strips : 0;
   struct dot_run run;
+  run.apart = spread ? rows / DOT_ROWS : 1;
+  run.tile_step = spread ? 1 : DOT_ROWS;
   run.ahead_step_bytes = shares ? (CACHE_LINE_BYTES + strips - 1) / strips : CACHE_LINE_BYTES;
-  for (int64_t row = 0; row < product->rows; row += rows_at_once) {
-    run.rows = at_most(product->rows - row, rows_at_once);
+  for (int64_t row = first, left = rows; left > 0; row += run.tile_step, left -= rows_at_once) {
+    run.rows = at_most(left, rows_at_once);
     run.lhs = (const real *)product->lhs.data + row * lhs_stride;
-    const bool last = row + DOT_ROWS >= product->rows;
-    run.ahead_bytes = (last ? product->depth : DOT_ROWS * lhs_stride) * (int64_t)sizeof(real);
+    run.ahead_bytes =
+        (left <= DOT_ROWS ? product->depth : run.tile_step * lhs_stride) * (int64_t)sizeof(real);
     for (int64_t col = 0, cols; col < product->cols; col += cols) {
       cols = strip_width(product->cols - col, DOT_COLS);
       run.rhs = (const real *)product->rhs.data + col * product->rhs.outer_stride;
@@ -129,6 +132,23 @@ static void multiply_dot(const struct product *product) {
       dot_functions[product->prefetch][cols - 1](product, &run);
       run.ahead_bytes += share_bytes;
     }
+  }
+}
+
+// From beyond L1, a tile takes its rows from far apart. Each then goes straight on into the next
+// tile's, and a few long streams come in faster than many short ones.
+static __attribute__((noinline)) void multiply_spread_dots(const struct product *product) {
+  const int64_t whole = product->rows / DOT_ROWS * DOT_ROWS;
+  multiply_dot_rows(product, 0, whole, true);
+  multiply_dot_rows(product, whole, product->rows - whole, false);
+}
+
+static void multiply_dot(const struct product *product) {
+  enum { PAST_L1 = (48 << 10) / sizeof(real) };
+  if (product->cols <= at_most(4, DOT_COLS) && product->rows * product->depth > PAST_L1) {
+    multiply_spread_dots(product);
+  } else {
+    multiply_dot_rows(product, 0, product->rows, false);
   }
 }
 

@@ -18,9 +18,9 @@ static struct target usual[TYPE_COUNT];
 static int effort;  // percent of the full number of random cases
 
 // Between them, these reach every strategy with ragged edges.
-static const int64_t varied_shapes[][3] = {{3, 5, 2},      {2, 70, 3},    {67, 33, 29},
-                                           {203, 700, 3},  {3, 700, 203}, {5, 30011, 7},
-                                           {131, 530, 77}, {531, 301, 32}};
+static const int64_t varied_shapes[][3] = {
+    {3, 5, 2},      {2, 70, 3},     {67, 33, 29},  {203, 700, 3}, {3, 700, 203}, {5, 30011, 7},
+    {131, 530, 77}, {531, 301, 32}, {33, 200, 90}, {2, 45, 1},    {901, 40, 1}};
 
 static struct sample varied(int index) {
   const int64_t *size = varied_shapes[index / 4];
@@ -66,6 +66,8 @@ TEST(every_tile_edge_is_right_without_reading_c_or_leaving_an_operand) {
       struct sample s = sample_plain(type, rows, 9, cols);
       s.beta = (rows + cols) % 3;
       assert_true(sample_passes(s));
+      s.depth = 24 + (rows + cols) % 4;  // deep enough for chains
+      assert_true(sample_passes(s));
     }
   }
 }
@@ -78,7 +80,7 @@ TEST(random_products_match_the_reference) {
   }
 }
 
-static unsigned features_of(const struct sample *s) {
+static struct strategy strategy_of(const struct sample *s) {
   const struct product product = {
       .rows = s->rows,
       .depth = s->depth,
@@ -87,12 +89,25 @@ static unsigned features_of(const struct sample *s) {
       .rhs = {.outer_stride = s->b.col_stride, .depth_stride = s->b.row_stride},
       .dst_row_stride = 1,
       .dst_col_stride = s->rows};
-  const struct strategy chosen = strategy_choose(&product, &usual[type]);
-  return 1U << chosen.kind |
-         (unsigned)((chosen.access[LHS] != IN_PLACE) << 5 | (chosen.access[RHS] != IN_PLACE) << 6 |
-                    chosen.transposed << 7 | (chosen.depth_pieces > 1) << 8 |
-                    (chosen.access[LHS] == PACKED_BY_FIRST_USE) << 9 |
-                    (chosen.staged && s->rows > s->cols) << 10);
+  return strategy_choose(&product, &usual[type]);
+}
+
+enum { FEATURES = STRATEGY_ANY + 8 };
+
+static unsigned features_of(const struct sample *s) {
+  const struct strategy chosen = strategy_of(s);
+  const bool choices[FEATURES - STRATEGY_ANY] = {chosen.access[LHS] == PACKED_PRIVATELY,
+                                                 chosen.access[LHS] == PACKED_BY_FIRST_USE,
+                                                 chosen.access[RHS] != IN_PLACE,
+                                                 chosen.transposed,
+                                                 chosen.depth_pieces > 1,
+                                                 chosen.staged && s->rows > s->cols,
+                                                 chosen.last_rows > 0,
+                                                 chosen.kernel->family == FAMILY_CHAINS};
+  unsigned features = 1U << chosen.kind;
+  for (int i = 0; i < LENGTH_OF(choices); i++)
+    features |= (unsigned)choices[i] << (STRATEGY_ANY + i);
+  return features;
 }
 
 TEST(every_strategy_is_reached_and_right) {
@@ -106,7 +121,64 @@ TEST(every_strategy_is_reached_and_right) {
     assert_true(sample_is_right(&s));
     sample_close(&s);
   }
-  assert_int_equal(reached, (1U << 11) - 1);
+  assert_int_equal(reached, (1U << FEATURES) - 1);
+}
+
+// Each in a list of its own, in which the planner has no other to choose.
+TEST(every_tile_is_right_and_gives_the_same_bits) {
+  enum { MOST_KERNELS = 16 };
+  static struct kernel kernels[TYPE_COUNT][MOST_KERNELS][FAMILY_COUNT];
+  static struct kernel_list lists[TYPE_COUNT][MOST_KERNELS];
+  static struct target targets[TYPE_COUNT][MOST_KERNELS];
+  const struct kernel_list *all = usual[type].kernels;
+  assert_true(all->count <= MOST_KERNELS);
+  uint64_t seed = 10;
+  for (int k = FAMILY_COUNT; k < all->count; k++) {
+    memcpy(kernels[type][k], all->kernels, sizeof kernels[type][k]);
+    kernels[type][k][FAMILY_OUTER] = all->kernels[k];
+    lists[type][k] = *all;
+    lists[type][k].kernels = kernels[type][k];
+    lists[type][k].count = FAMILY_COUNT;
+    targets[type][k] = (struct target){&lists[type][k], usual[type].tuning, STRATEGY_TILES};
+    for (int i = 0; i < effort; i++) {
+      // Too shallow for chains, last rows or a second slab, and too large to be transposed.
+      struct sample s = sample_plain(type, 193 + draw_below(&seed, 200), draw_size(&seed, 23),
+                                     193 + draw_below(&seed, 30));
+      s.trans_a = i & 1;
+      s.trans_b = i & 2;
+      s.beta = i % 3;
+      sample_open(&s);
+      settings_set_target(&usual[type]);
+      void *expected = copy_of_result(&s);
+      settings_set_target(&targets[type][k]);
+      assert_result_is(&s, expected);
+      free(expected);
+      sample_close(&s);
+      assert_true(sample_passes(sample_random(&seed, type, 1000, 2e6)));
+    }
+  }
+  settings_set_target(&usual[type]);
+}
+
+TEST(the_address_of_an_operand_does_not_change_a_bit) {
+  for (int i = 0; i < VARIED; i++) {
+    struct sample s = varied(i);
+    sample_open(&s);
+    void *expected = copy_of_result(&s);
+    struct sample moved = s;
+    struct matrix *const matrices[] = {&moved.a, &moved.b};
+    char *copies[2];
+    for (int m = 0; m < 2; m++) {
+      const size_t offset = (size_t)(i + m + 1) % 16 * (size_t)elements[type].bytes;
+      copies[m] = malloc(matrices[m]->bytes + offset);
+      matrices[m]->data = memcpy(copies[m] + offset, matrices[m]->data, matrices[m]->bytes);
+    }
+    assert_result_is(&moved, expected);
+    free(copies[0]);
+    free(copies[1]);
+    free(expected);
+    sample_close(&s);
+  }
 }
 
 TEST(products_larger_than_the_caches_are_right) {
@@ -142,17 +214,21 @@ TEST(no_tuning_table_changes_a_bit) {
   odd = *usual[type].tuning;
   odd.cache = (struct cache_costs){4096, 8192, 1024, 1, 0.1, 30, 8, 8, 0.05, 1e9};
   odd.threads.cycles_a_thread = 500;
-  static struct target targets[TYPE_COUNT][2];
+  odd.unaided_stream_bytes = odd.unaided_dst_bytes = 0;
+  odd.spreads_dst_prefetch = true;
+  const struct tuning *const tunings[] = {&odd, tuning_named("zen2"), tuning_named("intel-server")};
+  static struct target targets[TYPE_COUNT][LENGTH_OF(tunings)];
   uint64_t seed = 8;
   for (int i = 0; i < VARIED + effort; i++) {
     struct sample s = i < VARIED ? varied(i) : sample_random(&seed, type, 3000, 8e6);
     sample_open(&s);
     settings_set_target(&usual[type]);
     void *expected = copy_of_result(&s);
-    targets[type][i % 2] =
-        (struct target){usual[type].kernels, i % 2 ? &odd : tuning_named("default"), STRATEGY_ANY};
-    settings_set_target(&targets[type][i % 2]);
-    assert_result_is(&s, expected);
+    for (int t = 0; t < LENGTH_OF(tunings); t++) {
+      targets[type][t] = (struct target){usual[type].kernels, tunings[t], STRATEGY_ANY};
+      settings_set_target(&targets[type][t]);
+      assert_result_is(&s, expected);
+    }
     free(expected);
     sample_close(&s);
   }
@@ -314,6 +390,8 @@ int main(int argc, char **argv) {
       cmocka_unit_test(every_tile_edge_is_right_without_reading_c_or_leaving_an_operand),
       cmocka_unit_test(random_products_match_the_reference),
       cmocka_unit_test(every_strategy_is_reached_and_right),
+      cmocka_unit_test(every_tile_is_right_and_gives_the_same_bits),
+      cmocka_unit_test(the_address_of_an_operand_does_not_change_a_bit),
       cmocka_unit_test(products_larger_than_the_caches_are_right),
       cmocka_unit_test(thread_count_and_tracing_do_not_change_a_bit),
       cmocka_unit_test(no_tuning_table_changes_a_bit),
