@@ -73,7 +73,9 @@ static int64_t stream_slab_depth(const struct product *product, const struct ker
 
 int64_t costs_slab_depth(enum strategy_kind kind, const struct product *product,
                          const struct kernel_list *kernels) {
-  const int64_t largest = kind == STRATEGY_TILES ? kernels->slab_depth
+  const bool chained = product->lhs.outer_stride == 1 &&
+                       product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
+  const int64_t largest = kind == STRATEGY_TILES ? (int64_t)kernels->slab_depth * (chained ? 4 : 1)
                           : kind == STRATEGY_DOT
                               ? dot_slab_bytes(product, kernels) / elements[kernels->type].bytes
                               : stream_slab_depth(product, kernels);

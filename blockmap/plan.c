@@ -96,22 +96,26 @@ static double row_cut_cycles(const struct product *product, int64_t bytes,
          (costs->row_cut_cycles_a_column + shares_lines * costs->shared_line_cycles);
 }
 
+// Prefetching costs up to a tenth for operands that are in cache, and gains a half for others.
 static enum prefetch choose_prefetch(const struct product *product, int64_t element_bytes,
-                                     const struct tuning *tuning, const struct strategy *s) {
+                                     const struct tuning *tuning, const struct strategy *s,
+                                     bool warm) {
+  enum { FEW_BYTES = 32 << 10 };
   const double rows = (double)product->rows;
   const double lhs_bytes = rows * (double)(product->depth * element_bytes);
   const double rhs_and_dst_bytes =
       (rows + (double)product->depth) * (double)(product->cols * element_bytes);
-  if (s->kind != STRATEGY_TILES && lhs_bytes <= tuning->unaided_stream_bytes) return PREFETCH_NONE;
-  if (s->kind == STRATEGY_STREAM) return PREFETCH_LHS;
-  if (s->kind == STRATEGY_DOT) {
+  if (s->kind != STRATEGY_TILES) {
+    if (lhs_bytes <= (warm ? tuning->unaided_stream_bytes : FEW_BYTES)) return PREFETCH_NONE;
+    if (s->kind == STRATEGY_STREAM) return PREFETCH_LHS;
     if (product->cols <= tuning->unaided_dot_cols) return PREFETCH_NONE;
     return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
   }
   const bool shallow = product->depth <= SHALLOW_DEPTH;
-  if (shallow && lhs_bytes + rhs_and_dst_bytes <= tuning->unaided_dst_bytes) return PREFETCH_NONE;
+  if (warm && shallow && lhs_bytes + rhs_and_dst_bytes <= tuning->unaided_dst_bytes)
+    return PREFETCH_NONE;
   if (s->access[LHS] == PACKED_BY_FIRST_USE) return PREFETCH_NEXT_LHS;
-  if (rhs_and_dst_bytes <= 0.5 * SMALLEST_L2_BYTES) return PREFETCH_NONE;
+  if (rhs_and_dst_bytes <= (warm ? SMALLEST_L2_BYTES / 2 : FEW_BYTES)) return PREFETCH_NONE;
   // One shallow tile after another reads and writes in order, which the hardware foresees.
   if (shallow && product->rows <= s->kernel->tile[LHS])
     return product->rhs.depth_stride == 1 ? PREFETCH_NONE : PREFETCH_RHS;
@@ -162,7 +166,8 @@ void plan_make(const struct product *product, const struct target *target,
   if (plan->map.blocks > BLOCKMAP_MAX_BLOCKS) plan->threads = 1;
   plan->direct = plan->map.blocks == 1 && !strategy_packs(s) && !s->staged && !s->last_rows &&
                  product->depth <= s->slab_depth && product->rows <= plan->panel_rows;
-  plan->prefetch = choose_prefetch(product, bytes, tuning, s);
+  plan->cold_prefetch = choose_prefetch(product, bytes, tuning, s, false);
+  plan->warm_prefetch = choose_prefetch(product, bytes, tuning, s, true);
   plan->packing_spares_l2 = !tuning->prefetches_into_l1;
 }
 

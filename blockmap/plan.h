@@ -19,8 +19,8 @@ struct plan {
   int threads;
   bool direct;  // one call of the kernel, in place, is all that it takes
   bool packing_spares_l2;
-  enum prefetch prefetch;
-  int64_t panel_rows;  // rows of the lhs packed, and multiplied, at a time
+  enum prefetch cold_prefetch, warm_prefetch;  // by whether the operands are likely in cache
+  int64_t panel_rows;                          // rows of the lhs packed, and multiplied, at a time
   int64_t strip_stride[SIDES], last_rows_stride;  // elements from one packed strip to the next
   // Bytes into a thread's workspace. Only the caller's has partial sums.
   int64_t packed_offset[SIDES], stage_offset, partial_sums_offset;

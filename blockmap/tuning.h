@@ -44,7 +44,8 @@ struct tuning {
   struct cpu_models cpus[TUNING_MOST_RANGES];
   struct cache_costs cache;
   struct thread_costs threads;
-  // Up to these sizes, a streamed lhs and the dst of shallow tiles arrive in time by themselves.
+  // Up to these sizes, a streamed lhs and the dst of shallow tiles that were just used arrive in
+  // time by themselves.
   double unaided_stream_bytes, unaided_dst_bytes;
   int unaided_dot_cols;       // so few read fast enough to keep the hardware prefetcher busy
   bool spreads_dst_prefetch;  // over a shallow tile's steps, since a burst would stall it

@@ -173,7 +173,7 @@ static void multiply_block(const struct runner *runner, const struct block *bloc
       part.cols = block->cols.size;
       part.rhs.data = rhs;
       part.dst = element_at(runner->job, dst, row * part.dst_row_stride);
-      if (plan->prefetch == PREFETCH_NEXT_LHS)
+      if (part.prefetch == PREFETCH_NEXT_LHS)
         point_at_next_panel(runner->job, tiled, rows, slab, &part);
       resolve(runner, LHS, rows, slab, &part);
       trace_enter(runner->lane, STATE_KERNEL);

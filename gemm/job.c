@@ -72,7 +72,8 @@ static void plan(struct job *job, struct call_origin origin) {
     if (job->recorder) job->team.threads = trace_make_lanes(job->recorder, job->team.threads);
   }
   fit_to_threads(job, entry, job->team.threads, job->workspace.bytes);
-  job->product->prefetch = job->plan->prefetch;
+  job->product->prefetch = recent_note_matrices(recent, job->product) ? job->plan->warm_prefetch
+                                                                      : job->plan->cold_prefetch;
 }
 
 static void finish(const struct job *job) {

@@ -21,6 +21,7 @@ struct recent_plan {
 // All zeros is an empty one.
 struct recent_plans {
   struct recent_plan entries[1 << RECENT_PLAN_BITS];
+  const void *last_matrix;
 };
 
 // Where this product's plan is kept. It may hold another's.
@@ -30,6 +31,17 @@ static inline struct recent_plan *recent_entry(struct recent_plans *recent, cons
                         ((uint64_t)p->depth + (uintptr_t)target) * 0xbf58476d1ce4e5b9 +
                         (uint64_t)(p->cols + 5 * p->rhs.outer_stride) * 0x94d049bb133111eb;
   return &recent->entries[hash >> (64 - RECENT_PLAN_BITS)];
+}
+
+// Whether the largest matrix was also the last call's, and so is in cache if it fits.
+static inline bool recent_note_matrices(struct recent_plans *recent, const struct product *p) {
+  const int64_t shortest = smaller(smaller(p->rows, p->cols), p->depth);
+  const void *largest = shortest == p->cols   ? p->lhs.data
+                        : shortest == p->rows ? p->rhs.data
+                                              : p->dst;
+  const bool warm = largest == recent->last_matrix;
+  recent->last_matrix = largest;
+  return warm;
 }
 
 static inline bool same_strides(const struct operand *a, const struct operand *b) {
