@@ -95,14 +95,18 @@ static double halving_cost(const struct block_request *request, const struct axi
   return axis->cut_cost + request->cycles / request->threads * (double)gap / (double)axis->size;
 }
 
+// It has enough granules to even out the threads, and cutting it is a small part of the work.
+static bool suits_bands(const struct block_request *request, const struct axis *axis) {
+  return axis->size >= 2 * (int64_t)request->threads * axis->granule &&
+         axis->cut_cost < request->cycles / 4;
+}
+
 static void cut_one_item(const struct block_request *request, struct blockmap *map) {
   const struct axis *rows = &request->rows;
   const struct axis *cols = &request->cols;
-  const int64_t enough = 2 * (int64_t)request->threads;
-  const bool rows_too_few = rows->size < enough * rows->granule;
-  const bool cols_too_few = cols->size < enough * cols->granule;
-  map->bands_are_rows = rows_too_few != cols_too_few
-                            ? cols_too_few
+  const bool rows_suit = suits_bands(request, rows);
+  map->bands_are_rows = rows_suit != suits_bands(request, cols)
+                            ? rows_suit
                             : halving_cost(request, rows) <= halving_cost(request, cols);
   map->banded = map->bands_are_rows ? *rows : *cols;
   if (request->threads >= BLOCKMAP_CROWD_THREADS) map->banded.cut_cost *= crowd_band_weight;

@@ -194,8 +194,9 @@ static void by_tiles(const struct model *m, struct strategy *s) {
 static double staging_cycles(const struct model *m, const struct strategy *s) {
   const double bytes = m->rows * m->cols * (double)m->element_bytes;
   const double repacking = m->cols > m->rows ? packing_cycles(s, LHS) * bytes / STAGE_BYTES : 0;
-  const double writing =
-      m->product->cols == 1 ? m->rows : transpose_cycles(m, m->product->cols, m->product->rows);
+  const double writing = m->product->cols <= 2
+                             ? m->rows * m->cols * 0.6
+                             : transpose_cycles(m, m->product->cols, m->product->rows);
   return repacking + detour_cycles + writing * (bytes > m->cache->l1_bytes ? 2.2 : 1.6);
 }
 
@@ -212,7 +213,9 @@ static void by_streaming(const struct model *m, struct strategy *s) {
 
 static double dot_cycles(const struct model *m, bool straddles) {
   const double multiply_adds = m->cols * (double)m->tile_rows;
-  const double slowdown = from_l2_slowdown * (straddles ? straddling_slowdown : 1);
+  const double for_whole_lines = from_l2_slowdown * (straddles ? straddling_slowdown : 1);
+  const double slowdown =
+      1 + (for_whole_lines - 1) * (double)(m->lanes * m->element_bytes) / CACHE_LINE_BYTES;
   const double a_step = max2(multiply_adds / 2 * slowdown, m->strips * FMA_LATENCY);
   const double steps = (double)divide_up(m->slab_depth, m->lanes);
   const double finishing = m->cols * dot_column_cycles + m->strips * dot_overhead_cycles;

@@ -89,24 +89,32 @@ static struct axis axis_of(const struct product *product, const struct strategy 
                        .cut_cost = s->again_cycles[!side] + 1};
 }
 
-static double row_cut_cycles(const struct product *product, int64_t bytes,
-                             const struct thread_costs *costs) {
-  const bool shares_lines = product->dst_col_stride * bytes % CACHE_LINE_BYTES != 0;
-  return (double)product->cols *
-         (costs->row_cut_cycles_a_column + shares_lines * costs->shared_line_cycles);
+// A cut across the lines of dst splits a prefetch stream in each, and mostly a cache line too.
+static void charge_for_cutting_dst(const struct product *product, int64_t bytes,
+                                   const struct strategy *s, const struct thread_costs *costs,
+                                   struct block_request *request) {
+  const bool by_columns = product->dst_row_stride == 1 || s->depth_pieces > 1;
+  if (s->kind == STRATEGY_DOT && by_columns) return;  // it has few
+  const int64_t stride = by_columns ? product->dst_col_stride : product->dst_row_stride;
+  const bool shares_lines = !by_columns || stride * bytes % CACHE_LINE_BYTES != 0;
+  (by_columns ? &request->rows : &request->cols)->cut_cost +=
+      (double)(by_columns ? product->cols : product->rows) *
+      (costs->row_cut_cycles_a_column + shares_lines * costs->shared_line_cycles);
 }
 
 // Prefetching costs up to a tenth for operands that are in cache, and gains a half for others.
 static enum prefetch choose_prefetch(const struct product *product, int64_t element_bytes,
                                      const struct tuning *tuning, const struct strategy *s,
                                      bool warm) {
-  enum { FEW_BYTES = 32 << 10 };
+  enum { FEW_BYTES = 32 << 10, FEW_DOT_COLS = 4 };
   const double rows = (double)product->rows;
   const double lhs_bytes = rows * (double)(product->depth * element_bytes);
   const double rhs_and_dst_bytes =
       (rows + (double)product->depth) * (double)(product->cols * element_bytes);
   if (s->kind != STRATEGY_TILES) {
-    if (lhs_bytes <= (warm ? tuning->unaided_stream_bytes : FEW_BYTES)) return PREFETCH_NONE;
+    const bool unaided = warm && (s->kind == STRATEGY_STREAM || product->cols <= FEW_DOT_COLS);
+    if (lhs_bytes + rhs_and_dst_bytes <= (unaided ? tuning->unaided_stream_bytes : FEW_BYTES))
+      return PREFETCH_NONE;
     if (s->kind == STRATEGY_STREAM) return PREFETCH_LHS;
     if (product->cols <= tuning->unaided_dot_cols) return PREFETCH_NONE;
     return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
@@ -158,8 +166,7 @@ void plan_make(const struct product *product, const struct target *target,
       .block_cycles = tuning->threads.block_cycles,
   };
   if (crowd) request.rows.granule = target->kernels->lanes;  // whole tiles would be too coarse
-  if (s->kind != STRATEGY_DOT)
-    request.rows.cut_cost += row_cut_cycles(product, bytes, &tuning->threads);
+  charge_for_cutting_dst(product, bytes, s, &tuning->threads, &request);
   lay_out_workspace(product, target, resources, plan, &request);
   blockmap_make(&request, &plan->map);
   plan->threads = (int)smaller(request.threads, plan->map.blocks);

@@ -28,7 +28,9 @@ static bool can_compute(enum strategy_kind kind, const struct product *product) 
 }
 
 static bool is_worth_estimating(enum strategy_kind kind, const struct product *product, int lanes) {
-  if (kind == STRATEGY_STREAM) return product->cols <= FEW_COLS;
+  enum { SMALL_LHS = 128 << 10 };
+  const bool small = (double)product->rows * (double)product->depth <= SMALL_LHS;
+  if (kind == STRATEGY_STREAM) return product->cols <= (small ? FEW_COLS : FEW_COLS / 2);
   return kind != STRATEGY_DOT || (product->cols <= FEW_COLS && product->depth >= lanes);
 }
 

@@ -64,7 +64,7 @@ static inline bool product_is_tiny_for_tiles(const struct product *product) {
 
 // A few short dot products, read in place, that would leave most of a tile empty.
 static inline bool product_is_tiny_for_dots(const struct product *product) {
-  enum { LEAST_DEPTH = 16, NARROW = 4, MOST_WORK = 1024 };
+  enum { LEAST_DEPTH = 16, NARROW = 4, MOST_WORK = 2048 };
   if (product->depth < LEAST_DEPTH || product->lhs.depth_stride != 1 ||
       product->rhs.depth_stride != 1 || (product->rows > NARROW && product->cols > NARROW) ||
       (product->rows | product->depth | product->cols) >= MOST_WORK) {

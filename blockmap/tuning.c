@@ -12,10 +12,10 @@
     .many_panels_rows = 1536, .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16,              \
     .short_panel_rhs_bytes = (short_panels)                                                 \
   }
-#define THREADS(a_thread)                                                              \
-  {                                                                                    \
-    .cycles_a_thread = (a_thread), .cycles_worth_waking = 300000, .block_cycles = 600, \
-    .row_cut_cycles_a_column = 20, .shared_line_cycles = 40                            \
+#define THREADS                                                                  \
+  {                                                                              \
+    .cycles_a_thread = 8000, .cycles_worth_waking = 300000, .block_cycles = 600, \
+    .row_cut_cycles_a_column = 20, .shared_line_cycles = 40                      \
   }
 
 #define INTEL "GenuineIntel"
@@ -39,7 +39,7 @@ static const struct tuning tables[] = {
               {INTEL, 6, 0xcf, 0xcf},
               {INTEL, 19, 0, 0xff}},
      .cache = CACHE(SHORT_PANEL_RHS_BYTES, 32 << 10),
-     .threads = THREADS(8000),
+     .threads = THREADS,
      .unaided_stream_bytes = 512 << 10,
      .unaided_dst_bytes = 512 << 10,
      .unaided_dot_cols = 1,
@@ -48,7 +48,7 @@ static const struct tuning tables[] = {
     {.name = "zen4",  // and Zen 5
      .cpus = {{AMD, 0x19, 0x10, 0x1f}, {AMD, 0x19, 0x60, 0xaf}, {AMD, 0x1a, 0, 0xff}},
      .cache = CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10),
-     .threads = THREADS(4500),
+     .threads = THREADS,
      .unaided_stream_bytes = 8 << 20,
      .unaided_dst_bytes = 12 << 20,
      .unaided_dot_cols = 2,
@@ -56,12 +56,12 @@ static const struct tuning tables[] = {
     {.name = "zen2",  // and Zen 3
      .cpus = {{AMD, 0x17, 0x30, 0xff}, {AMD, 0x19, 0, 0xff}},
      .cache = CACHE(0, 64 << 10),
-     .threads = THREADS(8000),
+     .threads = THREADS,
      .unaided_stream_bytes = 256 << 10,
      .unaided_dot_cols = 1},
     {.name = "default",
      .cache = CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10),
-     .threads = THREADS(8000),
+     .threads = THREADS,
      .unaided_stream_bytes = 256 << 10,
      .unaided_dot_cols = 1},
 };

@@ -1,4 +1,6 @@
 // The driver: threads reserve blocks, and walk each one's depth in slabs, packing and multiplying.
+#include <stdalign.h>
+
 #include "gemm/job_trace.h"
 
 // One thread at work on a job.
@@ -190,8 +192,17 @@ static struct trace_lane *lane_of(const struct job *job, int thread) {
   return job->recorder ? job->recorder->lanes[thread] : NULL;
 }
 
+// Side by side, so that another core fetches all of it at once, and clear of the caller's stack.
+struct shared_job {
+  alignas(64) struct job job;
+  struct product product;
+};
+
 static void run_blocks(struct pool_seat *seat, const void *context) {
-  const struct job *job = context;
+  const struct shared_job *shared = context;
+  for (size_t at = 0; at < sizeof *shared; at += alignof(struct shared_job))
+    __builtin_prefetch((const char *)shared + at);
+  const struct job *job = &shared->job;
   struct trace_lane *lane = lane_of(job, seat->thread);
   const struct runner runner = {.job = job, .workspace = seat->workspace, .lane = lane};
   if (lane) trace_lane_join(lane);
@@ -220,8 +231,10 @@ void job_run(const struct job *job) {
   if (plan->map.blocks == 1 && !job->recorder) {
     multiply_block(&caller, &all);
   } else {
+    struct shared_job shared = {*job, *job->product};
+    shared.job.product = &shared.product;
     pool_run(&job->team, &(struct pool_job){.work = run_blocks,
-                                            .context = job,
+                                            .context = &shared,
                                             .blocks = plan->map.blocks,
                                             .threads = plan->threads,
                                             .callers_workspace = job->workspace.memory,

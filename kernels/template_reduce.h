@@ -75,7 +75,7 @@ static void reduce(const struct reduction *reduction) {
     }
   }
   const struct reduction r = *reduction;  // which no store can then change
-  if (r.dst_row_stride != 1 && r.cols > 1) {
+  if (r.dst_row_stride != 1 && r.cols > 2) {
     int64_t row = 0;
     for (; row + TRANSPOSE_DEPTH <= r.rows; row += TRANSPOSE_DEPTH)
       write_rows(&r, row, TRANSPOSE_DEPTH);

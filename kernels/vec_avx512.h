@@ -63,22 +63,18 @@ INLINE void vec_load_transposed(struct lines lines, int64_t depth, vec v[TRANSPO
   }
 }
 
+// Without the instructions that add across lanes, which reach only half of the registers.
 INLINE void vec_sum4(const vec v[4], quad *sums) {
-  BY_TYPE(__m256, __m256d) half[4];
-  UNROLL
-  for (int i = 0; i < 4; i++) {
-    const __m256d low = _mm512_castpd512_pd256((__m512d)v[i]);
-    const __m256d high = _mm512_extractf64x4_pd((__m512d)v[i], 1);
-    half[i] = BY_TYPE((__m256)low + (__m256)high, low + high);
-  }
+  const vec ab = OP(unpacklo)(v[0], v[1]) + OP(unpackhi)(v[0], v[1]);
+  const vec cd = OP(unpacklo)(v[2], v[3]) + OP(unpackhi)(v[2], v[3]);
 #ifdef KERNELS_FOR_F32
-  const __m256 all =
-      _mm256_hadd_ps(_mm256_hadd_ps(half[0], half[1]), _mm256_hadd_ps(half[2], half[3]));
-  *sums = _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
+  const vec all = _mm512_shuffle_ps(ab, cd, 0x44) + _mm512_shuffle_ps(ab, cd, 0xee);
+  const half_vec half = _mm512_castps512_ps256(all) + _mm512_extractf32x8_ps(all, 1);
+  *sums = _mm256_castps256_ps128(half) + _mm256_extractf32x4_ps(half, 1);
 #else
-  const __m256d low = _mm256_hadd_pd(half[0], half[1]);
-  const __m256d high = _mm256_hadd_pd(half[2], half[3]);
-  *sums = _mm256_blend_pd(low, high, 0xc) + _mm256_permute2f128_pd(low, high, 0x21);
+  const vec both = _mm512_shuffle_f64x2(ab, cd, 0x44) + _mm512_shuffle_f64x2(ab, cd, 0xee);
+  const vec all = _mm512_shuffle_f64x2(both, both, 0xd8);
+  *sums = _mm512_castpd512_pd256(all) + _mm512_extractf64x4_pd(all, 1);
 #endif
 }
 

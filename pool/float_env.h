@@ -33,7 +33,7 @@ static inline void float_mode_adopt(const float_mode *mode) {
   feholdexcept(&unused);
 }
 static inline int float_flags_raised(void) { return fetestexcept(FE_ALL_EXCEPT); }
-static inline void float_flags_set(int flags) { feraiseexcept(flags); }
+static inline void float_flags_set(int flags) { feraiseexcept(flags & ~fetestexcept(flags)); }
 #endif
 
 #endif

@@ -158,6 +158,7 @@ void pool_run(const struct pool_team *team, const struct pool_job *job) {
 }
 
 bool pool_reserve(struct pool_seat *seat, int64_t *block) {
+  if (seat->had_last) return false;  // and spares the counter's cache line a trip
   if (seat->held >= 0) {
     *block = seat->held;
     seat->held = -1;
@@ -169,6 +170,7 @@ bool pool_reserve(struct pool_seat *seat, int64_t *block) {
   }
   if (*block >= seat->blocks) return false;
   seat->blocks_taken++;
+  seat->had_last = *block == seat->blocks - 1;
   return true;
 }
 

@@ -52,6 +52,7 @@ struct pool_seat {
   _Atomic uint64_t *ticket;  // null for a caller that works alone
   int64_t held;              // reserved and not yet handed out; negative if none
   int64_t blocks, blocks_taken;
+  bool had_last;
 };
 
 // Runs on each thread that holds a block. It must call pool_reserve until that fails.

@@ -35,7 +35,7 @@ static struct {
   // Everything that passes between cores in a job shares this one line.
   alignas(128) _Atomic uint64_t ticket;
   _Atomic uint32_t unfinished;
-  _Atomic int float_flags;
+  _Atomic int float_flags;  // from the caller's on, so that a worker seldom has one to add
   _Atomic int caller_cpu;
   pool_work *work;
   const void *context;
@@ -145,9 +145,11 @@ static bool sleep_until_woken(struct worker *self, int thread) {
 }
 
 // A worker reports its blocks only as it leaves, so the job outlives everything that it does.
-static void leave(const struct pool_seat *seat) {
+static void leave(const struct pool_seat *seat, int known_flags) {
   const uint32_t done = (uint32_t)seat->blocks_taken;
-  atomic_fetch_or_explicit(&pool.float_flags, float_flags_raised(), memory_order_relaxed);
+  const int flags = float_flags_raised();
+  if (flags & ~known_flags)
+    atomic_fetch_or_explicit(&pool.float_flags, flags, memory_order_relaxed);
   // Release: pairs with wait_for_workers, and makes this worker's results visible.
   const uint32_t before = atomic_fetch_sub_explicit(&pool.unfinished, done, memory_order_release);
   if (before == (caller_asleep | done)) futex_wake(&pool.unfinished, FUTEX_BITSET_MATCH_ANY);
@@ -169,9 +171,10 @@ static void *run_worker(void *argument) {
     struct pool_seat seat = {
         .thread = thread, .workspace = self->workspace, .ticket = &pool.ticket};
     if (spin_for_job(self, &seat)) {
+      const int known_flags = atomic_load_explicit(&pool.float_flags, memory_order_relaxed);
       float_mode_adopt(&pool.mode);
       pool.work(&seat, pool.context);
-      leave(&seat);
+      leave(&seat, known_flags);
     } else if (!sleep_until_woken(self, thread)) {
       break;
     }
@@ -251,7 +254,7 @@ static void publish(const struct pool_job *job, bool must_wake) {
   pool.context = job->context;
   float_mode_save(&pool.mode);
   atomic_store_explicit(&pool.caller_cpu, sched_getcpu(), memory_order_relaxed);
-  atomic_store_explicit(&pool.float_flags, 0, memory_order_relaxed);
+  atomic_store_explicit(&pool.float_flags, float_flags_raised(), memory_order_relaxed);
   atomic_store_explicit(&pool.unfinished, (uint32_t)job->blocks, memory_order_relaxed);
   atomic_store(&pool.ticket, (uint64_t)job->threads << 2 * TICKET_BITS |
                                  (uint64_t)job->blocks << TICKET_BITS | 1);
