@@ -1,2 +1,2 @@
-add_library(gemmscope_blockmap OBJECT blockmap.c costs.c plan.c strategy.c tuning.c)
+add_library(gemmscope_blockmap OBJECT blockmap.c costs.c plan.c slabs.c strategy.c tuning.c)
 target_link_libraries(gemmscope_blockmap PUBLIC m)

@@ -12,14 +12,6 @@ enum {
   FOLLOWED_STREAMS = 16,  // lines of an operand that prefetchers keep up with
 };
 
-enum {
-  // A dot tile's four rows fill half of L1. With few strips little is reused from there, and a
-  // longer slab lengthens the streams.
-  DOT_SLAB_BYTES = 4096,
-  LONG_DOT_SLAB_BYTES = 16384,
-  LONGEST_DOT_SLAB_BYTES = 65536,
-};
-
 static const double tile_overhead_cycles = 8;
 static const double unusual_tile_slowdown = 1.025;
 static const double short_reads_slowdown = 3;  // for a tile less tall, packed by first use
@@ -45,42 +37,6 @@ static double max2(double a, double b) { return a > b ? a : b; }
 
 // Arithmetic and fetching hide most of each other.
 static double overlapped(double a, double b) { return a > b ? a + b / 8 : b + a / 8; }
-
-int64_t costs_even_slab(int64_t depth, int64_t largest) {
-  if (depth <= largest + largest / 4) return depth;
-  return round_up(divide_up(depth, divide_up(depth, largest)), smaller(largest, 16));
-}
-
-// A long slab leaves the rhs in L2, which feeds only two cache lines of it for each step.
-static int64_t dot_slab_bytes(const struct product *product, const struct kernel_list *kernels) {
-  const bool line_a_vector = kernels->lanes * elements[kernels->type].bytes == CACHE_LINE_BYTES;
-  const bool few =
-      !line_a_vector && product->cols <= 2 * (int64_t)kernels->kernels[FAMILY_DOT].tile[RHS];
-  if (product->cols <= 2 && product->lhs.depth_stride == 1) return LONGEST_DOT_SLAB_BYTES;
-  return few && product->lhs.depth_stride == 1 ? LONG_DOT_SLAB_BYTES : DOT_SLAB_BYTES;
-}
-
-// The columns of a streamed lhs that are read side by side. More of them revisit the sums less
-// often, and fewer suit the prefetchers, the more so the further away the lhs is.
-static int64_t stream_slab_depth(const struct product *product, const struct kernel_list *kernels) {
-  enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, SHORT_COLUMN_BYTES = 1024 };
-  const int64_t column_bytes = product->lhs.depth_stride * elements[kernels->type].bytes;
-  const double bytes = (double)column_bytes * (double)product->depth;
-  if (bytes <= IN_L3_BYTES) return product->cols > 1 ? 128 : bytes <= IN_L2_BYTES ? 64 : 32;
-  if (column_bytes <= SHORT_COLUMN_BYTES) return product->cols == 1 ? 32 : 64;
-  return product->cols == 1 ? 8 : product->cols <= 6 ? 16 : 32;
-}
-
-int64_t costs_slab_depth(enum strategy_kind kind, const struct product *product,
-                         const struct kernel_list *kernels) {
-  const bool chained = product->lhs.outer_stride == 1 &&
-                       product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
-  const int64_t largest = kind == STRATEGY_TILES ? (int64_t)kernels->slab_depth * (chained ? 4 : 1)
-                          : kind == STRATEGY_DOT
-                              ? dot_slab_bytes(product, kernels) / elements[kernels->type].bytes
-                              : stream_slab_depth(product, kernels);
-  return costs_even_slab(product->depth, largest);
-}
 
 static double copy_cycles(const struct model *m, double length, double lines, int64_t width) {
   return max2(length / (double)width, 1) * lines * m->cache->copy_cycles_a_vector;
@@ -134,7 +90,7 @@ static bool lhs_needs_packing(const struct model *m) {
 }
 
 static bool rhs_needs_packing(const struct model *m) {
-  enum { FEW_LINES = 128, FEW_ROWS = 128, CROWDING_BYTES = 512 };
+  enum { FEW_LINES = 128, MOST_STRIDED_BYTES = 4 << 20, CROWDING_BYTES = 512 };
   const struct product *product = m->product;
   // One that comes from memory for each of many panels is better fetched once.
   if (product->rows >= m->cache->many_panels_rows && product->cols >= m->cache->wide_cols &&
@@ -143,9 +99,11 @@ static bool rhs_needs_packing(const struct model *m) {
   }
   if (product->rhs.depth_stride == 1 || m->slab_depth <= FOLLOWED_STREAMS) return false;
   // A strip of a transposed one takes a cache line for each step in depth. They stay in L1 if they
-  // are few, and do not crowd into the same sets. For few rows, L2 will do.
+  // are few, and do not crowd into the same sets.
   const bool crowds = product->rhs.depth_stride * m->element_bytes % CROWDING_BYTES == 0;
-  const bool stays = (m->slab_depth <= FEW_LINES || product->rows <= FEW_ROWS) && !crowds;
+  const bool stays = m->slab_depth <= FEW_LINES && !crowds;
+  if (!crowds && product->rows <= m->cache->strided_rhs_rows)
+    return span_bytes(m, RHS) > MOST_STRIDED_BYTES;
   return span_bytes(m, RHS) > (stays ? m->cache->l2_bytes : 2 * m->cache->l1_bytes);
 }
 

@@ -4,13 +4,6 @@
 
 #include "blockmap/strategy.h"
 
-// The depth that this kind takes at a time. No tuning has a say in it.
-int64_t costs_slab_depth(enum strategy_kind kind, const struct product *product,
-                         const struct kernel_list *kernels);
-
-// Evens out slabs of at most about `largest`.
-int64_t costs_even_slab(int64_t depth, int64_t largest);
-
 // Given its kind, slab depth and staging, fills in a strategy's access and cycles, and chooses an
 // outer-product tile if it has no kernel.
 void costs_estimate(const struct product *product, const struct kernel_list *kernels,

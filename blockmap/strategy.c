@@ -4,6 +4,7 @@
 
 #include "blockmap/blockmap.h"
 #include "blockmap/costs.h"
+#include "blockmap/slabs.h"
 
 const char *const strategy_names[STRATEGY_ANY] = {"tiny", "tiny-dot", "tiles", "stream", "dot"};
 
@@ -99,7 +100,7 @@ static void consider_kinds(const struct product *product, const struct kernel_li
         .transposed = transposed,
         .staged = kind != STRATEGY_DOT && product->dst_row_stride != 1,
         .kernel = kind == STRATEGY_DOT ? &kernels->kernels[FAMILY_DOT] : NULL,
-        .slab_depth = costs_slab_depth(kind, product, kernels)};
+        .slab_depth = slabs_depth(kind, product, kernels)};
     struct strategy with_last_rows = candidate;
     consider(product, kernels, &candidate, best);
     with_last_rows.last_rows = kind == STRATEGY_TILES ? last_rows_for_dots(product, kernels) : 0;
@@ -144,7 +145,7 @@ struct strategy strategy_choose(const struct product *product, const struct targ
     chosen.staged = false;  // the pieces' sums are in the workspace already
     const int64_t piece_depth = round_up(divide_up(product->depth, chosen.depth_pieces), 16);
     if (chosen.kind != STRATEGY_STREAM)
-      chosen.slab_depth = costs_even_slab(piece_depth, chosen.slab_depth);
+      chosen.slab_depth = slabs_even_depth(piece_depth, chosen.slab_depth);
   }
   return chosen;
 }

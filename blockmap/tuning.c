@@ -3,15 +3,18 @@
 #include <string.h>
 #include <strings.h>
 
-// Measured on Zen 3, and checked on Zen 5. Short panels won on Zen 5 and on Ice Lake, and have not
-// been timed on Zen 3. On Ice Lake, loads that straddle cache lines are slow from L2.
-#define CACHE(short_panels, in_place)                                                       \
-  {                                                                                         \
-    .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .in_place_lhs_bytes = (in_place),          \
-    .far_bytes_a_cycle = 12, .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.2, \
-    .many_panels_rows = 1536, .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16,              \
-    .short_panel_rhs_bytes = (short_panels)                                                 \
+// Measured on Zen 3, and checked on Zen 5.
+#define CACHE(...)                                                                           \
+  {                                                                                          \
+    .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .far_bytes_a_cycle = 12,                    \
+    .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.2, .many_panels_rows = 1536, \
+    .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16, __VA_ARGS__                             \
   }
+#define ZEN3_CACHE CACHE(.in_place_lhs_bytes = 64 << 10)
+#define ZEN5_CACHE \
+  CACHE(.in_place_lhs_bytes = 64 << 10, .short_panel_rhs_bytes = 400 << 10, .strided_rhs_rows = 512)
+// On Ice Lake short panels won too, and loads that straddle cache lines are slow from L2.
+#define ICE_LAKE_CACHE CACHE(.in_place_lhs_bytes = 32 << 10, .short_panel_rhs_bytes = 400 << 10)
 #define THREADS                                                                  \
   {                                                                              \
     .cycles_a_thread = 8000, .cycles_worth_waking = 300000, .block_cycles = 600, \
@@ -21,12 +24,9 @@
 #define INTEL "GenuineIntel"
 #define AMD "AuthenticAMD"
 
-enum { SHORT_PANEL_RHS_BYTES = 400 << 10 };
-
-// Narrower vectors may be running on Zen 3, so their strategies do not count on that packing.
+// Narrower vectors may be running on Zen 3, so their strategies do not count on short panels.
 const struct cache_costs *tuning_nominal_costs(int vector_bytes) {
-  static const struct cache_costs costs[] = {CACHE(0, 64 << 10),
-                                             CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10)};
+  static const struct cache_costs costs[] = {ZEN3_CACHE, ZEN5_CACHE};
   return &costs[vector_bytes >= 64];
 }
 
@@ -38,7 +38,7 @@ static const struct tuning tables[] = {
               {INTEL, 6, 0xad, 0xae},
               {INTEL, 6, 0xcf, 0xcf},
               {INTEL, 19, 0, 0xff}},
-     .cache = CACHE(SHORT_PANEL_RHS_BYTES, 32 << 10),
+     .cache = ICE_LAKE_CACHE,
      .threads = THREADS,
      .unaided_stream_bytes = 512 << 10,
      .unaided_dst_bytes = 512 << 10,
@@ -47,7 +47,7 @@ static const struct tuning tables[] = {
      .prefetches_into_l1 = true},
     {.name = "zen4",  // and Zen 5
      .cpus = {{AMD, 0x19, 0x10, 0x1f}, {AMD, 0x19, 0x60, 0xaf}, {AMD, 0x1a, 0, 0xff}},
-     .cache = CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10),
+     .cache = ZEN5_CACHE,
      .threads = THREADS,
      .unaided_stream_bytes = 8 << 20,
      .unaided_dst_bytes = 12 << 20,
@@ -55,12 +55,12 @@ static const struct tuning tables[] = {
      .prefetches_into_l1 = true},
     {.name = "zen2",  // and Zen 3
      .cpus = {{AMD, 0x17, 0x30, 0xff}, {AMD, 0x19, 0, 0xff}},
-     .cache = CACHE(0, 64 << 10),
+     .cache = ZEN3_CACHE,
      .threads = THREADS,
      .unaided_stream_bytes = 256 << 10,
      .unaided_dot_cols = 1},
     {.name = "default",
-     .cache = CACHE(SHORT_PANEL_RHS_BYTES, 64 << 10),
+     .cache = ICE_LAKE_CACHE,
      .threads = THREADS,
      .unaided_stream_bytes = 256 << 10,
      .unaided_dot_cols = 1},

@@ -18,6 +18,7 @@ struct cache_costs {
   // Short panels, as packing by first use makes, read a slab of the rhs again and again. That pays
   // while the slab is at most this large.
   double short_panel_rhs_bytes;
+  int strided_rhs_rows;  // so few use a transposed rhs too seldom to pay for packing it
 };
 
 struct thread_costs {

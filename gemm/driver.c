@@ -45,6 +45,7 @@ INLINE void resolve(const struct runner *runner, enum side side, struct span out
     return;
   if (access == PACKED_BY_FIRST_USE) {
     trace_enter(runner->lane, state_of_kernel_packing(job_callers_side(job, side)));
+    trace_packed(runner->lane, outer.size * slab.size * job->element_bytes);
     kernel->multiply_and_pack(part, runner->workspace + plan->packed_offset[side]);
     return;
   }

@@ -3,7 +3,7 @@
 #ifndef KERNELS_TEMPLATE_LOOPS_H
 #define KERNELS_TEMPLATE_LOOPS_H
 
-#include "kernels/template_tile.h"
+#include "kernels/template_run.h"
 
 // A kernel's whole tile, known at compile time.
 struct tile_size {

@@ -212,19 +212,21 @@ TEST(thread_count_and_tracing_do_not_change_a_bit) {
 TEST(no_tuning_table_changes_a_bit) {
   static struct tuning odd;
   odd = *usual[type].tuning;
-  odd.cache = (struct cache_costs){4096, 8192, 1024, 1, 0.1, 30, 8, 8, 0.05, 1e9};
+  odd.cache = (struct cache_costs){4096, 8192, 1024, 1, 0.1, 30, 8, 8, 0.05, 1e9, 0};
   odd.threads.cycles_a_thread = 500;
   odd.unaided_stream_bytes = odd.unaided_dst_bytes = 0;
   odd.spreads_dst_prefetch = true;
-  const struct tuning *const tunings[] = {&odd, tuning_named("zen2"), tuning_named("intel-server")};
-  static struct target targets[TYPE_COUNT][LENGTH_OF(tunings)];
+  enum { TUNINGS = 3 };
+  const struct tuning *const tunings[TUNINGS] = {&odd, tuning_named("zen2"),
+                                                 tuning_named("intel-server")};
+  static struct target targets[TYPE_COUNT][TUNINGS];
   uint64_t seed = 8;
   for (int i = 0; i < VARIED + effort; i++) {
     struct sample s = i < VARIED ? varied(i) : sample_random(&seed, type, 3000, 8e6);
     sample_open(&s);
     settings_set_target(&usual[type]);
     void *expected = copy_of_result(&s);
-    for (int t = 0; t < LENGTH_OF(tunings); t++) {
+    for (int t = 0; t < TUNINGS; t++) {
       targets[type][t] = (struct target){usual[type].kernels, tunings[t], STRATEGY_ANY};
       settings_set_target(&targets[type][t]);
       assert_result_is(&s, expected);
