@@ -179,7 +179,9 @@ void plan_make(const struct product *product, const struct target *target,
 }
 
 // A kernel's vectors lie along its depth group if it has one, and otherwise down the rows.
-double plan_tile_fill(const struct product *product, int lanes, const struct kernel *kernel) {
+double plan_tile_fill(const struct product *product, int lanes, const struct strategy *strategy) {
+  const struct kernel *kernel = strategy->kernel;
+  if (strategy->last_rows) return 1;
   const int64_t row_group = kernel->depth_group == lanes ? kernel->tile[LHS] : lanes;
   const double row_fill = (double)product->rows / (double)round_up(product->rows, row_group);
   return row_fill * (double)product->depth / (double)round_up(product->depth, kernel->depth_group);

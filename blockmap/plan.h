@@ -39,6 +39,6 @@ void plan_make(const struct product *product, const struct target *target,
                struct plan *plan);
 
 // The share of the multiply-adds issued that fall inside the product, from 0 to 1.
-double plan_tile_fill(const struct product *product, int lanes, const struct kernel *kernel);
+double plan_tile_fill(const struct product *product, int lanes, const struct strategy *strategy);
 
 #endif

@@ -15,7 +15,7 @@ struct plan_summary job_summarise(const struct job *job, const struct strategy *
       .threads_wanted = 1,
       .slab_depth = (int32_t)strategy->slab_depth,
       .depth_pieces = (int32_t)strategy->depth_pieces,
-      .tile_fill = (float)plan_tile_fill(job->product, kernels->lanes, strategy->kernel),
+      .tile_fill = (float)plan_tile_fill(job->product, kernels->lanes, strategy),
       .blocks = 1,
       .flipped = job->flipped,
       .long_call = strategy->cycles >= long_call_cycles,

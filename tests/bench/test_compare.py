@@ -24,7 +24,7 @@ class Libraries(Case):
 
     @timed
     def test_slowed_packing_is_caught_and_named(self):
-        options = "--rows 512 --depth 512 --cols 96 --trans TN"
+        options = "--rows 512 --depth 256 --cols 200 --trans TN"
         (shape,) = self.compare(BLAS, helper_library("slow_packing"), options, 1)
         self.assertRegex(shape["detail"], r"^pack LHS \+\d+%")
 

@@ -26,7 +26,7 @@ class PlantedCauses(Case):
         self.assert_first("memory-bound", self.explain("--rows 4096 --depth 4096 --cols 1"))
 
     def test_a_packing_heavy_shape(self):
-        self.assert_first("packing", self.explain("--rows 4000 --depth 4000 --cols 66 --trans TT"))
+        self.assert_first("packing", self.explain("--rows 200000 --depth 12 --cols 8 --trans TN"))
 
     def test_a_busy_loop_stealing_a_core(self):
         with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as busy:
