@@ -20,7 +20,7 @@ static int effort;  // percent of the full number of random cases
 // Between them, these reach every strategy with ragged edges.
 static const int64_t varied_shapes[][3] = {
     {3, 5, 2},      {2, 70, 3},     {67, 33, 29},  {203, 700, 3}, {3, 700, 203}, {5, 30011, 7},
-    {131, 530, 77}, {531, 301, 32}, {33, 200, 90}, {2, 45, 1},    {901, 40, 1}};
+    {131, 530, 77}, {531, 301, 32}, {33, 200, 90}, {13, 200, 90}, {2, 45, 1},    {901, 40, 1}};
 
 static struct sample varied(int index) {
   const int64_t *size = varied_shapes[index / 4];
@@ -96,14 +96,15 @@ enum { FEATURES = STRATEGY_ANY + 8 };
 
 static unsigned features_of(const struct sample *s) {
   const struct strategy chosen = strategy_of(s);
-  const bool choices[FEATURES - STRATEGY_ANY] = {chosen.access[LHS] == PACKED_PRIVATELY,
-                                                 chosen.access[LHS] == PACKED_BY_FIRST_USE,
-                                                 chosen.access[RHS] != IN_PLACE,
-                                                 chosen.transposed,
-                                                 chosen.depth_pieces > 1,
-                                                 chosen.staged && s->rows > s->cols,
-                                                 chosen.last_rows > 0,
-                                                 chosen.kernel->family == FAMILY_CHAINS};
+  const bool choices[FEATURES - STRATEGY_ANY] = {
+      chosen.access[LHS] == PACKED_PRIVATELY,
+      chosen.access[LHS] == PACKED_BY_FIRST_USE,
+      chosen.access[RHS] != IN_PLACE,
+      chosen.transposed,
+      chosen.depth_pieces > 1,
+      chosen.staged && s->rows > s->cols,
+      chosen.last_rows > 0 || usual[type].kernels->lanes == 2,  // which leave too little empty
+      chosen.kernel->family == FAMILY_CHAINS};
   unsigned features = 1U << chosen.kind;
   for (int i = 0; i < LENGTH_OF(choices); i++)
     features |= (unsigned)choices[i] << (STRATEGY_ANY + i);
