@@ -222,11 +222,16 @@ static void estimate(const struct model *m, struct strategy *s) {
   if (s->staged) s->cycles += staging_cycles(m, s);
 }
 
-// For an lhs in cache the arithmetic decides, which is quicker to work out.
+// For an lhs in cache the arithmetic decides, which is quicker to work out. A dst in memory is
+// written faster as more streams.
 static const struct kernel *choose_tile(struct model *m, const struct kernel_list *list,
                                         struct strategy trial) {
   if (product_needs_chains(m->product, &list->kernels[FAMILY_CHAINS]))
     return &list->kernels[FAMILY_CHAINS];
+  enum { FAR_DST_BYTES = 8 << 20 };
+  const double dst_bytes = m->rows * m->cols * (double)m->element_bytes;
+  const double far_dst_cycles =
+      dst_bytes > FAR_DST_BYTES ? dst_bytes / m->cache->far_bytes_a_cycle : 0;
   const struct kernel *best = NULL;
   double least = INFINITY;
   for (const struct kernel *kernel = list->kernels; kernel < list->kernels + list->count;
@@ -235,6 +240,7 @@ static const struct kernel *choose_tile(struct model *m, const struct kernel_lis
     set_tile(m, kernel, !best);
     trial.cycles = m->tile_cycles;
     if (m->far_cycles[LHS] > 0) estimate(m, &trial);
+    trial.cycles = overlapped(trial.cycles, far_dst_cycles * (1 + 1 / (double)m->tile_cols));
     if (trial.cycles >= least) continue;
     least = trial.cycles;
     best = kernel;

@@ -28,12 +28,13 @@ static int64_t dot_slab_bytes(const struct product *product, const struct kernel
 // The columns of a streamed lhs that are read side by side. More of them revisit the sums less
 // often, and fewer suit the prefetchers, the more so the further away the lhs is.
 static int64_t stream_slab_depth(const struct product *product, const struct kernel_list *kernels) {
-  enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, SHORT_COLUMN_BYTES = 1024 };
+  enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, LEAST_SLAB_BYTES = 96 << 10 };
   const int64_t column_bytes = product->lhs.depth_stride * elements[kernels->type].bytes;
   const double bytes = (double)column_bytes * (double)product->depth;
   if (bytes <= IN_L3_BYTES) return product->cols > 1 ? 128 : bytes <= IN_L2_BYTES ? 64 : 32;
-  if (column_bytes <= SHORT_COLUMN_BYTES) return product->cols == 1 ? 32 : 64;
-  return product->cols == 1 ? 8 : product->cols <= 6 ? 16 : 32;
+  int64_t depth = product->cols == 1 ? 8 : product->cols <= 6 ? 16 : 32;
+  while (depth < 64 && depth * column_bytes < LEAST_SLAB_BYTES) depth *= 2;
+  return depth;
 }
 
 int64_t slabs_depth(enum strategy_kind kind, const struct product *product,

@@ -59,7 +59,9 @@ static inline bool product_is_tiny_for_tiles(const struct product *product) {
   const int64_t tiles = ((product->rows + 15) >> 4) * ((product->cols + 3) >> 2);
   return (packable || product->lhs.outer_stride == 1) &&
          tiles * (product->depth + 4) <=
-             (product->rows <= FEW_ROWS && tiles > 1 ? MOST_STEPS_FOR_FEW_ROWS : MOST_STEPS);
+             (product->rows <= (product->depth < 16 ? 2 : FEW_ROWS) && tiles > 1
+                  ? MOST_STEPS_FOR_FEW_ROWS
+                  : MOST_STEPS);
 }
 
 // A few short dot products, read in place, that would leave most of a tile empty.
