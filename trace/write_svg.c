@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "trace/log.h"
 
@@ -232,12 +233,12 @@ static void draw_header(FILE *file, const struct trace_log *log, int panels) {
     fprintf(file, " %" PRId64 " calls dropped at the memory cap.", trace_dropped_calls(log));
   }
   fputs("</text>\n", file);
-  for (int state = 0; state < STATE_COUNT; state++) {
-    const int x = MARGIN + state * 98;
+  for (int state = 0, x = MARGIN; state < STATE_COUNT; state++) {
     fprintf(file,
             "<rect x=\"%d\" y=\"40\" width=\"14\" height=\"14\" fill=\"%s\"/>"
             "<text x=\"%d\" y=\"52\">%s</text>\n",
             x, state_styles[state].colour, x + 19, state_styles[state].name);
+    x += 40 + 6 * (int)strlen(state_styles[state].name);
   }
 }
 

@@ -155,7 +155,7 @@ static void charge_work(struct ledger *ledger) {
          a_call(ledger, ledger->ideal_ns).text);
   charge(ledger, CAUSE_REDUCING, g->state_ns[STATE_REDUCE],
          "Store C the other way round, or use fewer, larger calls.",
-         "adding partial sums into C takes %s a call",
+         "adding up or transposing the sums into C takes %s a call",
          a_call(ledger, g->state_ns[STATE_REDUCE]).text);
   charge_page_faults(ledger);
   if (ledger->limits->padded_speedup > 0) charge_aliasing(ledger);
