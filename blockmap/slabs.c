@@ -18,11 +18,11 @@ int64_t slabs_even_depth(int64_t depth, int64_t largest) {
 
 // A long slab leaves the rhs in L2, which feeds only two cache lines of it for each step.
 static int64_t dot_slab_bytes(const struct product *product, const struct kernel_list *kernels) {
+  if (product->lhs.depth_stride != 1) return DOT_SLAB_BYTES;
+  if (product->cols <= 2) return LONGEST_DOT_SLAB_BYTES;
   const bool line_a_vector = kernels->lanes * elements[kernels->type].bytes == CACHE_LINE_BYTES;
-  const bool few =
-      !line_a_vector && product->cols <= 2 * (int64_t)kernels->kernels[FAMILY_DOT].tile[RHS];
-  if (product->cols <= 2 && product->lhs.depth_stride == 1) return LONGEST_DOT_SLAB_BYTES;
-  return few && product->lhs.depth_stride == 1 ? LONG_DOT_SLAB_BYTES : DOT_SLAB_BYTES;
+  const bool two_strips = product->cols <= 2 * (int64_t)kernels->kernels[FAMILY_DOT].tile[RHS];
+  return two_strips && !line_a_vector ? LONG_DOT_SLAB_BYTES : DOT_SLAB_BYTES;
 }
 
 // The columns of a streamed lhs that are read side by side. More of them revisit the sums less

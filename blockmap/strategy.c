@@ -63,8 +63,7 @@ bool strategy_choose_tiny(const struct product *product, const struct target *ta
   *strategy =
       (struct strategy){.kind = kind,
                         .access[LHS] = packs ? PACKED_PRIVATELY : IN_PLACE,
-                        .kernel = kind == STRATEGY_TINY ? kernel_for_tiny_tiles(product, kernels)
-                                                        : &kernels[FAMILY_DOT],
+                        .kernel = kernel_for_tiny(product, kernels, kind == STRATEGY_TINY_DOT),
                         .slab_depth = product->depth,
                         .depth_pieces = 1};
   return true;

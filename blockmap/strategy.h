@@ -1,8 +1,8 @@
 // Picks the way to compute a product, by estimating the cycles of each. Pure functions.
 //
-// The kind, the slab depth and the depth split fix every element's order of sums. So they are
-// chosen for a nominal core, from shape, strides and kernel sizes alone. The tuning table then
-// picks the kernel within the family, and what is packed.
+// The kind, the kernel, the slab depth, the last rows and the depth split fix every element's order
+// of sums. So they are chosen for a nominal core, from shape, strides and kernel sizes alone. The
+// tuning table then picks what is packed.
 #ifndef BLOCKMAP_STRATEGY_H
 #define BLOCKMAP_STRATEGY_H
 
@@ -85,8 +85,9 @@ static inline bool product_needs_chains(const struct product *product,
              (int64_t)chains->most_sums * chains->lanes;
 }
 
-static inline const struct kernel *kernel_for_tiny_tiles(const struct product *product,
-                                                         const struct kernel *kernels) {
+static inline const struct kernel *kernel_for_tiny(const struct product *product,
+                                                   const struct kernel *kernels, bool by_dots) {
+  if (by_dots) return &kernels[FAMILY_DOT];
   return &kernels[product_needs_chains(product, &kernels[FAMILY_CHAINS]) ? FAMILY_CHAINS
                                                                          : FAMILY_OUTER];
 }

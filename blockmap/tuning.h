@@ -1,5 +1,5 @@
-// What differs from one family of cores to the next. A table steers packing, prefetching, tile
-// shape, panels and threads, and never the order of sums. Costs are in cycles.
+// What differs from one family of cores to the next. A table steers packing, prefetching, panels
+// and threads, and never the order of sums. Costs are in cycles.
 #ifndef BLOCKMAP_TUNING_H
 #define BLOCKMAP_TUNING_H
 

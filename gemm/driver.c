@@ -26,8 +26,9 @@ INLINE struct operand operand_over(const struct job *job, enum side side, struct
       .depth_stride = whole->depth_stride};
 }
 
-INLINE void trace_packing(const struct runner *runner, enum side side, int64_t count) {
-  trace_enter(runner->lane, state_of_packing(job_callers_side(runner->job, side)));
+INLINE void trace_packing(const struct runner *runner, enum side side, enum access access,
+                          int64_t count) {
+  trace_enter(runner->lane, job_packing_state(runner->job, side, access));
   trace_packed(runner->lane, count * runner->job->element_bytes);
 }
 
@@ -43,13 +44,11 @@ INLINE void resolve(const struct runner *runner, enum side side, struct span out
   const struct kernel *kernel = plan->strategy.kernel;
   if (access == IN_PLACE || (access == PACKED_BY_FIRST_USE && part->cols <= kernel->tile[RHS]))
     return;
+  trace_packing(runner, side, access, outer.size * slab.size);
   if (access == PACKED_BY_FIRST_USE) {
-    trace_enter(runner->lane, state_of_kernel_packing(job_callers_side(job, side)));
-    trace_packed(runner->lane, outer.size * slab.size * job->element_bytes);
     kernel->multiply_and_pack(part, runner->workspace + plan->packed_offset[side]);
     return;
   }
-  trace_packing(runner, side, outer.size * slab.size);
   kernel->pack[side](&(struct packing){.outer = outer.size,
                                        .depth = slab.size,
                                        .packed = runner->workspace + plan->packed_offset[side],
@@ -147,7 +146,7 @@ static void multiply_last_rows(const struct runner *runner, const struct block *
       .alpha = part->alpha,
       .beta = part->beta};
   if (dots.rhs.depth_stride != 1) {
-    trace_packing(runner, LHS, count * slab.size);
+    trace_packing(runner, LHS, PACKED_PRIVATELY, count * slab.size);
     kernel->pack[RHS](&(struct packing){.outer = count,
                                         .depth = slab.size,
                                         .packed = runner->workspace,

@@ -54,8 +54,7 @@ INLINE bool multiply_at_once(enum element_type type, struct product *product) {
   const struct kernel *kernels = settings_kernels_at_once(type);
   if (RARELY(!kernels) || RARELY(atomic_load_explicit(&trace_running, memory_order_relaxed)))
     return false;
-  const struct kernel *kernel =
-      by_dots ? &kernels[FAMILY_DOT] : kernel_for_tiny_tiles(product, kernels);
+  const struct kernel *kernel = kernel_for_tiny(product, kernels, by_dots);
   if (packs) {
     tiny_pack_and_multiply(kernel, product, NULL);
   } else {

@@ -30,8 +30,7 @@ struct plan_summary job_summarise(const struct job *job, const struct strategy *
 enum state job_first_state(const struct job *job, const struct strategy *strategy) {
   if (!strategy_packs(strategy)) return STATE_KERNEL;
   const enum side side = strategy->access[RHS] != IN_PLACE ? RHS : LHS;
-  const bool in_kernel = strategy->access[side] == PACKED_BY_FIRST_USE;
-  return (in_kernel ? state_of_kernel_packing : state_of_packing)(job_callers_side(job, side));
+  return job_packing_state(job, side, strategy->access[side]);
 }
 
 static void note_activity(const struct job *job, bool call_ended) {

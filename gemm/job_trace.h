@@ -17,4 +17,11 @@ void job_trace_done(const struct job *job);
 // Locates a block that has just been reserved, and starts its record.
 struct block job_trace_block(const struct job *job, struct trace_lane *lane, int64_t id);
 
+static inline enum state job_packing_state(const struct job *job, enum side side,
+                                           enum access access) {
+  const enum side callers = job_callers_side(job, side);
+  return access == PACKED_BY_FIRST_USE ? state_of_kernel_packing(callers)
+                                       : state_of_packing(callers);
+}
+
 #endif
