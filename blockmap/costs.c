@@ -8,8 +8,7 @@
 enum {
   FMA_LATENCY = 4,
   OUT_OF_ORDER_DEPTH = 16,  // chains this short overlap with the next tile's
-  CACHE_LINE_BYTES = 64,
-  FOLLOWED_STREAMS = 16,  // lines of an operand that prefetchers keep up with
+  FOLLOWED_STREAMS = 16,    // lines of an operand that prefetchers keep up with
 };
 
 static const double tile_overhead_cycles = 8;
@@ -112,7 +111,7 @@ static bool rhs_needs_packing(const struct model *m) {
 static bool short_panels_pay(const struct model *m) {
   const double bytes_a_row = m->cols * (double)m->element_bytes;
   return bytes_a_row * (double)m->slab_depth <= m->cache->short_panel_rhs_bytes &&
-         (m->cols <= 2 * m->depth || bytes_a_row * m->rows <= m->cache->l2_bytes);
+         (m->cols <= 2 * m->depth || bytes_a_row * m->rows <= m->cache->swept_dst_bytes);
 }
 
 // With fewer strips, there are too few steps to prefetch the next tile in.

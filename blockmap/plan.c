@@ -5,7 +5,6 @@
 #include "blockmap/costs.h"
 
 enum {
-  CACHE_LINE_BYTES = 64,
   // Reported sizes are clamped to these, since virtual machines report anything.
   SMALLEST_L2_BYTES = 256 << 10,
   LARGEST_L2_BYTES = 2 << 20,
@@ -104,8 +103,9 @@ static void charge_for_cutting_dst(const struct product *product, int64_t bytes,
 
 // Prefetching costs up to a tenth for operands that are in cache, and gains a half for others.
 static enum prefetch choose_prefetch(const struct product *product, int64_t element_bytes,
-                                     const struct tuning *tuning, const struct strategy *s,
+                                     const struct tuning *tuning, const struct plan *plan,
                                      bool warm) {
+  const struct strategy *s = &plan->strategy;
   enum { FEW_BYTES = 32 << 10, FEW_DOT_COLS = 4 };
   const double rows = (double)product->rows;
   const double lhs_bytes = rows * (double)(product->depth * element_bytes);
@@ -113,8 +113,12 @@ static enum prefetch choose_prefetch(const struct product *product, int64_t elem
       (rows + (double)product->depth) * (double)(product->cols * element_bytes);
   if (s->kind != STRATEGY_TILES) {
     const bool unaided = warm && (s->kind == STRATEGY_STREAM || product->cols <= FEW_DOT_COLS);
-    if (lhs_bytes + rhs_and_dst_bytes <= (unaided ? tuning->unaided_stream_bytes : FEW_BYTES))
-      return PREFETCH_NONE;
+    // From L3, the hardware cannot feed one column of sums from streams that are pages apart.
+    const bool starved = product->cols == 1 &&
+                         product->lhs.depth_stride * element_bytes >= PAGE_BYTES &&
+                         lhs_bytes / plan->threads > tuning->unaided_stream_bytes / 3;
+    const double most_bytes = unaided && !starved ? tuning->unaided_stream_bytes : FEW_BYTES;
+    if (lhs_bytes + rhs_and_dst_bytes <= most_bytes) return PREFETCH_NONE;
     if (s->kind == STRATEGY_STREAM) return PREFETCH_LHS;
     if (product->cols <= tuning->unaided_dot_cols) return PREFETCH_NONE;
     return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
@@ -130,17 +134,20 @@ static enum prefetch choose_prefetch(const struct product *product, int64_t elem
   return shallow && tuning->spreads_dst_prefetch && !s->short_panels ? PREFETCH_DST : PREFETCH_RHS;
 }
 
+// Short panels sweep across a wide dst, and so lead the prefetchers into the next thread's lines.
 // Among many threads a block has few rows, so a packed rhs would serve few panels. Reading it in
 // place hides behind the arithmetic, but still takes its share of the bandwidth.
-static struct strategy for_a_crowd(const struct product *product, const struct target *target,
+static struct strategy for_threads(const struct product *product, const struct target *target,
                                    const struct strategy *strategy, int threads) {
+  const bool crowd = threads >= BLOCKMAP_CROWD_THREADS;
   struct cache_costs cache = target->tuning->cache;
-  cache.many_panels_rows = (int)(cache.many_panels_rows * sqrt(threads) / 2);
+  cache.swept_dst_bytes = 0;
+  if (crowd) cache.many_panels_rows = (int)(cache.many_panels_rows * sqrt(threads) / 2);
   struct strategy fitted = *strategy;
   costs_estimate(product, target->kernels, &cache, &fitted);
   const double rhs_bytes =
       (double)product->cols * (double)product->depth * elements[target->kernels->type].bytes;
-  if (fitted.access[RHS] == IN_PLACE)
+  if (crowd && fitted.access[RHS] == IN_PLACE)
     fitted.again_cycles[RHS] += rhs_bytes / cache.far_bytes_a_cycle / 2;
   return fitted;
 }
@@ -150,8 +157,8 @@ void plan_make(const struct product *product, const struct target *target,
                struct plan *plan) {
   const int threads =
       (int)smaller(resources->threads, plan_useful_threads(strategy, target->tuning));
-  const bool crowd = threads >= BLOCKMAP_CROWD_THREADS && strategy->kind == STRATEGY_TILES;
-  plan->strategy = crowd ? for_a_crowd(product, target, strategy, threads) : *strategy;
+  const bool shares_tiles = threads > 1 && strategy->kind == STRATEGY_TILES;
+  plan->strategy = shares_tiles ? for_threads(product, target, strategy, threads) : *strategy;
   const struct strategy *s = &plan->strategy;
   const struct tuning *tuning = target->tuning;
   const int64_t bytes = elements[target->kernels->type].bytes;
@@ -165,7 +172,8 @@ void plan_make(const struct product *product, const struct target *target,
       .cycles = s->cycles,
       .block_cycles = tuning->threads.block_cycles,
   };
-  if (crowd) request.rows.granule = target->kernels->lanes;  // whole tiles would be too coarse
+  if (shares_tiles && threads >= BLOCKMAP_CROWD_THREADS)
+    request.rows.granule = target->kernels->lanes;  // whole tiles would be too coarse
   charge_for_cutting_dst(product, bytes, s, &tuning->threads, &request);
   lay_out_workspace(product, target, resources, plan, &request);
   blockmap_make(&request, &plan->map);
@@ -173,8 +181,8 @@ void plan_make(const struct product *product, const struct target *target,
   if (plan->map.blocks > BLOCKMAP_MAX_BLOCKS) plan->threads = 1;
   plan->direct = plan->map.blocks == 1 && !strategy_packs(s) && !s->staged && !s->last_rows &&
                  product->depth <= s->slab_depth && product->rows <= plan->panel_rows;
-  plan->cold_prefetch = choose_prefetch(product, bytes, tuning, s, false);
-  plan->warm_prefetch = choose_prefetch(product, bytes, tuning, s, true);
+  plan->cold_prefetch = choose_prefetch(product, bytes, tuning, plan, false);
+  plan->warm_prefetch = choose_prefetch(product, bytes, tuning, plan, true);
   plan->packing_spares_l2 = !tuning->prefetches_into_l1;
 }
 

@@ -1,9 +1,9 @@
 #include "blockmap/slabs.h"
 
 #include "blockmap/blockmap.h"
+#include "blockmap/tuning.h"
 
 enum {
-  CACHE_LINE_BYTES = 64,
   // A dot tile's four rows fill half of L1. With few strips little is reused from there, and a
   // longer slab lengthens the streams.
   DOT_SLAB_BYTES = 4096,
@@ -31,9 +31,12 @@ static int64_t stream_slab_depth(const struct product *product, const struct ker
   enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, LEAST_SLAB_BYTES = 96 << 10 };
   const int64_t column_bytes = product->lhs.depth_stride * elements[kernels->type].bytes;
   const double bytes = (double)column_bytes * (double)product->depth;
-  if (bytes <= IN_L3_BYTES) return product->cols > 1 ? 128 : bytes <= IN_L2_BYTES ? 64 : 32;
+  if (bytes <= IN_L3_BYTES && product->cols > 1) return 128;
+  if (bytes <= IN_L2_BYTES) return 64;
+  const bool shares_sets = column_bytes % PAGE_BYTES == 0;  // of L1, which has a dozen ways at most
+  if (bytes <= IN_L3_BYTES && !shares_sets) return 32;
   int64_t depth = product->cols == 1 ? 8 : product->cols <= 6 ? 16 : 32;
-  while (depth < 64 && depth * column_bytes < LEAST_SLAB_BYTES) depth *= 2;
+  while (bytes > IN_L3_BYTES && depth < 64 && depth * column_bytes < LEAST_SLAB_BYTES) depth *= 2;
   return depth;
 }
 

@@ -4,11 +4,11 @@
 #include <strings.h>
 
 // Measured on Zen 3, and checked on Zen 5.
-#define CACHE(...)                                                                           \
-  {                                                                                          \
-    .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .far_bytes_a_cycle = 12,                    \
-    .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.2, .many_panels_rows = 1536, \
-    .wide_cols = 512, .panel_share_of_l2 = 7.0 / 16, __VA_ARGS__                             \
+#define CACHE(...)                                                                             \
+  {                                                                                            \
+    .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .far_bytes_a_cycle = 12,                      \
+    .copy_cycles_a_vector = 1.5, .transpose_cycles_a_vector = 2.2, .many_panels_rows = 1536,   \
+    .wide_cols = 512, .swept_dst_bytes = 512 << 10, .panel_share_of_l2 = 7.0 / 16, __VA_ARGS__ \
   }
 #define ZEN3_CACHE CACHE(.in_place_lhs_bytes = 64 << 10)
 #define ZEN5_CACHE \

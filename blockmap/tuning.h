@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+enum { CACHE_LINE_BYTES = 64, PAGE_BYTES = 4096 };
+
 struct cache_costs {
   // What an operand can count on, which is less than the core has.
   double l1_bytes, l2_bytes;
@@ -16,8 +18,8 @@ struct cache_costs {
   int many_panels_rows, wide_cols;
   double panel_share_of_l2;  // the rest is left to the rhs and dst passing through
   // Short panels, as packing by first use makes, read a slab of the rhs again and again. That pays
-  // while the slab is at most this large.
-  double short_panel_rhs_bytes;
+  // while the slab is at most this large, and a dst that is wider than deep at most that.
+  double short_panel_rhs_bytes, swept_dst_bytes;
   int strided_rhs_rows;  // so few use a transposed rhs too seldom to pay for packing it
 };
 

@@ -1,6 +1,4 @@
 // The driver: threads reserve blocks, and walk each one's depth in slabs, packing and multiplying.
-#include <stdalign.h>
-
 #include "gemm/job_trace.h"
 
 // One thread at work on a job.
@@ -16,14 +14,16 @@ static char *element_at(const struct job *job, const void *base, int64_t index) 
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE struct operand operand_over(const struct job *job, enum side side, struct span outer,
-                                   struct span slab) {
+// Structs are filled in field by field here. Copying one that was just written takes loads wider
+// than its stores, which wait until every earlier store has landed, the last tile's included.
+INLINE void point_at_operand(const struct job *job, enum side side, struct span outer,
+                             struct span slab, struct operand *part) {
   const struct operand *whole = &job->product->operands[side];
-  return (struct operand){
-      .data = element_at(job, whole->data,
-                         outer.start * whole->outer_stride + slab.start * whole->depth_stride),
-      .outer_stride = whole->outer_stride,
-      .depth_stride = whole->depth_stride};
+  part->data = element_at(job, whole->data,
+                          outer.start * whole->outer_stride + slab.start * whole->depth_stride);
+  part->outer_stride = whole->outer_stride;
+  part->depth_stride = whole->depth_stride;
+  part->tile_stride = 0;
 }
 
 INLINE void trace_packing(const struct runner *runner, enum side side, enum access access,
@@ -39,7 +39,7 @@ INLINE void resolve(const struct runner *runner, enum side side, struct span out
   const struct job *job = runner->job;
   const struct plan *plan = job->plan;
   part->outer[side] = outer.size;
-  part->operands[side] = operand_over(job, side, outer, slab);
+  point_at_operand(job, side, outer, slab, &part->operands[side]);
   const enum access access = plan->strategy.access[side];
   const struct kernel *kernel = plan->strategy.kernel;
   if (access == IN_PLACE || (access == PACKED_BY_FIRST_USE && part->cols <= kernel->tile[RHS]))
@@ -68,8 +68,7 @@ static char *partial_sums_of(const struct job *job) {
   return job->workspace.memory + job->plan->partial_sums_offset;
 }
 
-// Sends a block's sums to C, to its piece of the partial sums, or to this thread's stage. Fields
-// are set one by one: copying a struct that was just written stalls, which a small product notices.
+// Sends a block's sums to C, to its piece of the partial sums, or to this thread's stage.
 static void aim_at_dst(const struct runner *runner, const struct block *block,
                        struct product *part) {
   const struct job *job = runner->job;
@@ -134,17 +133,18 @@ static void multiply_last_rows(const struct runner *runner, const struct block *
   const struct job *job = runner->job;
   const int64_t count = job->plan->strategy.last_rows;
   const struct kernel *kernel = &job->target->kernels->kernels[FAMILY_DOT];
-  struct product dots = {
-      .rows = block->cols.size,
-      .cols = count,
-      .depth = slab.size,
-      .lhs = operand_over(job, RHS, block->cols, slab),
-      .rhs = operand_over(job, LHS, (struct span){job->product->rows - count, count}, slab),
-      .dst = element_at(job, part->dst, block->rows.size - count),
-      .dst_row_stride = part->dst_col_stride,
-      .dst_col_stride = 1,
-      .alpha = part->alpha,
-      .beta = part->beta};
+  struct product dots;
+  dots.rows = block->cols.size;
+  dots.cols = count;
+  dots.depth = slab.size;
+  point_at_operand(job, RHS, block->cols, slab, &dots.lhs);
+  point_at_operand(job, LHS, (struct span){job->product->rows - count, count}, slab, &dots.rhs);
+  dots.dst = element_at(job, part->dst, block->rows.size - count);
+  dots.dst_row_stride = part->dst_col_stride;
+  dots.dst_col_stride = 1;
+  dots.alpha = part->alpha;
+  dots.beta = part->beta;
+  dots.prefetch = PREFETCH_NONE;
   if (dots.rhs.depth_stride != 1) {
     trace_packing(runner, LHS, PACKED_PRIVATELY, count * slab.size);
     kernel->pack[RHS](&(struct packing){.outer = count,
@@ -192,12 +192,6 @@ static struct trace_lane *lane_of(const struct job *job, int thread) {
   return job->recorder ? job->recorder->lanes[thread] : NULL;
 }
 
-// Side by side, so that another core fetches all of it at once, and clear of the caller's stack.
-struct shared_job {
-  alignas(64) struct job job;
-  struct product product;
-};
-
 static void run_blocks(struct pool_seat *seat, const void *context) {
   const struct shared_job *shared = context;
   for (size_t at = 0; at < sizeof *shared; at += alignof(struct shared_job))
@@ -212,7 +206,7 @@ static void run_blocks(struct pool_seat *seat, const void *context) {
     multiply_block(&runner, &block);
   }
   if (lane) trace_lane_leave(lane);
-  if (seat->ticket) trace_enter(lane, STATE_IDLE);
+  if (seat->counter) trace_enter(lane, STATE_IDLE);
 }
 
 void job_run(const struct job *job) {
@@ -231,10 +225,11 @@ void job_run(const struct job *job) {
   if (plan->map.blocks == 1 && !job->recorder) {
     multiply_block(&caller, &all);
   } else {
-    struct shared_job shared = {*job, *job->product};
-    shared.job.product = &shared.product;
+    job->shared->job = *job;
+    job->shared->product = *job->product;
+    job->shared->job.product = &job->shared->product;
     pool_run(&job->team, &(struct pool_job){.work = run_blocks,
-                                            .context = &shared,
+                                            .context = job->shared,
                                             .blocks = plan->map.blocks,
                                             .threads = plan->threads,
                                             .callers_workspace = job->workspace.memory,

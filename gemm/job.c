@@ -63,6 +63,7 @@ static void plan(struct job *job, struct call_origin origin) {
   struct recent_plans *recent =
       (struct recent_plans *)(job->workspace.memory + job->workspace.bytes);
   struct recent_plan *entry = recent_entry(recent, job->product, job->target);
+  job->shared = &recent->running;
   choose_strategy(job, entry);
   job->team = (struct pool_team){.provider = POOL_ALONE, .threads = 1};
   if (entry->useful_threads > 1 || job->recorder) {

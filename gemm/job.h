@@ -2,6 +2,8 @@
 #ifndef GEMM_JOB_H
 #define GEMM_JOB_H
 
+#include <stdalign.h>
+
 #include "blockmap/plan.h"
 #include "pool/pool.h"
 #include "pool/workspace.h"
@@ -18,6 +20,14 @@ struct job {
   const struct plan *plan;
   struct pool_team team;
   struct workspace workspace;  // the caller's
+  struct shared_job *shared;   // room for a copy
+};
+
+// What other threads read: side by side, so that they fetch all of it at once. It is not on the
+// caller's stack, whose busy lines their prefetchers would take along.
+struct shared_job {
+  alignas(64) struct job job;
+  struct product product;
 };
 
 // Computes a call's product, whose sizes are at least 1, and may transpose it. Thread-safe.

@@ -3,9 +3,7 @@
 #ifndef GEMM_RECENT_H
 #define GEMM_RECENT_H
 
-#include <stdalign.h>
-
-#include "blockmap/plan.h"
+#include "gemm/job.h"
 
 enum { RECENT_PLAN_BITS = 6 };
 
@@ -22,6 +20,7 @@ struct recent_plan {
 struct recent_plans {
   struct recent_plan entries[1 << RECENT_PLAN_BITS];
   const void *last_matrix;
+  struct shared_job running;
 };
 
 // Where this product's plan is kept. It may hold another's.

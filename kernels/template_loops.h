@@ -84,20 +84,23 @@ INLINE void fetch_later_tile(struct tile_size tile, struct run *run, int64_t til
   run->ahead_jump = (columns.count * columns.stride - length) * bytes;
 }
 
+// A struct passed by value would be copied with wider loads than its stores. Those wait until every
+// earlier store has landed, the last tile's included.
 static __attribute__((noinline)) void point_prefetch(struct tile_size tile,
                                                      const struct product *product, struct run *run,
-                                                     struct place at, int64_t cols, int64_t tiles) {
+                                                     const struct place *at, int64_t cols,
+                                                     int64_t tiles) {
   const int64_t depth = product->depth;
   if (product->prefetch == PREFETCH_LHS) {
     fetch_later_tile(tile, run, tiles, depth > 32 ? LHS_AHEAD / 3 : LHS_AHEAD,
-                     (struct lines){at.lhs, product->lhs.depth_stride, depth});
+                     (struct lines){at->lhs, product->lhs.depth_stride, depth});
     if (run->rhs_step) run->ahead_tile_step = 0;
-    if (at.rhs != product->rhs.data) run->fetching = FETCH_NOTHING;  // the first strip did
+    if (at->rhs != product->rhs.data) run->fetching = FETCH_NOTHING;  // the first strip did
   } else if (product->prefetch == PREFETCH_DST && !run->rhs_step) {
     fetch_later_tile(tile, run, tiles, DST_AHEAD,
-                     (struct lines){at.dst, product->dst_col_stride, cols});
+                     (struct lines){at->dst, product->dst_col_stride, cols});
   } else if (product->prefetch == PREFETCH_RHS) {
-    fetch_next_strip(product, run, at.rhs, cols, tiles);
+    fetch_next_strip(product, run, at->rhs, cols, tiles);
     run->dst_ahead = depth < SHALLOW_DEPTH && !run->rhs_step ? DST_AHEAD : tile.rows - 1;
   }
 }
@@ -148,7 +151,7 @@ INLINE void run_across(struct tile_size tile, const struct product *product, str
     if (!strips.count[i]) continue;
     run->rhs_step = tile_step(&product->rhs, cols);
     run->dst_step = cols * product->dst_col_stride;
-    if (product->prefetch) point_prefetch(tile, product, run, at, cols, 1);
+    if (product->prefetch) point_prefetch(tile, product, run, &at, cols, 1);
     run_function *const function = function_for(run->fetching, rows, cols);
     const int64_t count = strips.count[i];
     const struct place after = {at.lhs, at.rhs + count * run->rhs_step,
@@ -195,7 +198,7 @@ INLINE void multiply_down(struct tile_size tile, const struct product *product, 
     const int64_t dst_step = cols * product->dst_col_stride;
     for (int64_t left = strips.count[i]; left > 0; left--) {
       if (product->prefetch)
-        point_prefetch(tile, product, run, at, cols, whole_tiles + (edge_rows > 0));
+        point_prefetch(tile, product, run, &at, cols, whole_tiles + (edge_rows > 0));
       function_for(run->fetching, tile.rows, cols)(product, run, at.lhs, at.rhs, at.dst,
                                                    whole_tiles);
       if (edge_rows)

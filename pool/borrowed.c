@@ -109,7 +109,7 @@ void borrowed_end_openblas(void) {
 }
 
 struct shared_job {
-  alignas(64) _Atomic uint64_t ticket;
+  alignas(64) struct pool_counter counter;
   atomic_int float_flags;
   atomic_bool helped;
   const struct pool_job *job;
@@ -120,8 +120,10 @@ struct shared_job {
 static void help(struct shared_job *shared, int thread) {
   const struct pool_job *job = shared->job;
   const struct workspace workspace = workspace_try_acquire();
-  struct pool_seat seat = {thread, workspace.memory, &shared->ticket, .blocks = job->blocks};
-  seat.held = workspace.memory ? ticket_next(atomic_fetch_add(&shared->ticket, 1)) : job->blocks;
+  struct pool_seat seat = {thread, job->threads, workspace.memory, &shared->counter,
+                           .blocks = job->blocks};
+  seat.held =
+      workspace.memory ? ticket_next(atomic_fetch_add(&shared->counter.ticket, 1)) : job->blocks;
   if (seat.held < job->blocks) {
     float_mode own;
     float_mode_save(&own);
@@ -138,7 +140,8 @@ static void help(struct shared_job *shared, int thread) {
 static void take_seat(struct shared_job *shared, int thread) {
   const struct pool_job *job = shared->job;
   if (thread == 0) {
-    struct pool_seat seat = {0, job->callers_workspace, &shared->ticket, .blocks = job->blocks};
+    struct pool_seat seat = {0, job->threads, job->callers_workspace, &shared->counter,
+                             .blocks = job->blocks};
     job->work(&seat, job->context);
   } else if (thread < job->threads) {
     help(shared, thread);
@@ -181,7 +184,8 @@ static void run_on_openblas_thread(void *mark) {
 
 void borrowed_run(const struct pool_team *team, const struct pool_job *job) {
   const int callers_errno = errno;
-  struct shared_job shared = {.ticket = 1, .job = job, .openmp = team->openmp};
+  struct shared_job shared = {
+      .counter = {.ticket = 1, .chosen = 1}, .job = job, .openmp = team->openmp};
   float_mode_save(&shared.mode);
   if (team->provider == POOL_OPENMP) {
     run_on_openmp(team, &shared);

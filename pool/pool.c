@@ -9,7 +9,7 @@
 #include "pool/topology.h"
 #include "pool/workers.h"
 
-enum { MKL_DOMAIN_BLAS = 1 };
+enum { MKL_DOMAIN_BLAS = 1, MOST_CHOSEN_BLOCKS = 64 };
 
 // Reading the masks takes three system calls, which this keeps under 0.2% of the time. A short job
 // cannot even spare a fine clock.
@@ -157,20 +157,39 @@ void pool_run(const struct pool_team *team, const struct pool_job *job) {
   }
 }
 
+// A thread prefers the same blocks in every call, whose data its cache may still hold. Once they
+// are gone it takes the first that is left, which is the largest.
+static int64_t choose_block(const struct pool_seat *seat) {
+  uint64_t own = 0;
+  for (int64_t block = seat->thread; block < seat->blocks; block += seat->threads)
+    own |= UINT64_C(1) << block;
+  _Atomic uint64_t *chosen = &seat->counter->chosen;
+  uint64_t before = atomic_load_explicit(chosen, memory_order_relaxed);
+  int block;
+  do {
+    block = __builtin_ctzll(own & ~before ? own & ~before : ~before);
+  } while (!atomic_compare_exchange_weak_explicit(chosen, &before, before | UINT64_C(1) << block,
+                                                  memory_order_relaxed, memory_order_relaxed));
+  return block;
+}
+
 bool pool_reserve(struct pool_seat *seat, int64_t *block) {
   if (seat->had_last) return false;  // and spares the counter's cache line a trip
   if (seat->held >= 0) {
     *block = seat->held;
     seat->held = -1;
-  } else if (seat->ticket) {
+  } else if (seat->counter) {
     // Relaxed: joining already synchronised with the job, and blocks do not depend on each other.
-    *block = ticket_next(atomic_fetch_add_explicit(seat->ticket, 1, memory_order_relaxed));
+    *block =
+        ticket_next(atomic_fetch_add_explicit(&seat->counter->ticket, 1, memory_order_relaxed));
   } else {
     *block = seat->blocks_taken;
   }
   if (*block >= seat->blocks) return false;
   seat->blocks_taken++;
   seat->had_last = *block == seat->blocks - 1;
+  if (seat->counter && *block > 0 && seat->blocks > 2 && seat->blocks <= MOST_CHOSEN_BLOCKS)
+    *block = choose_block(seat);
   return true;
 }
 

@@ -45,12 +45,18 @@ void pool_release(const struct pool_team *team);
 // The limit alone, for a call that needs no team.
 int pool_thread_limit(const struct pool_request *request);
 
+// What a job's threads share. The ticket counts the blocks that are taken, and a bit of `chosen`
+// tells which, while they are few enough.
+struct pool_counter {
+  _Atomic uint64_t ticket, chosen;
+};
+
 // One thread's part in a job.
 struct pool_seat {
-  int thread;                // 0 is the caller
-  char *workspace;           // the thread's own, at least as large as the caller's
-  _Atomic uint64_t *ticket;  // null for a caller that works alone
-  int64_t held;              // reserved and not yet handed out; negative if none
+  int thread, threads;           // 0 is the caller
+  char *workspace;               // the thread's own, at least as large as the caller's
+  struct pool_counter *counter;  // null for a caller that works alone
+  int64_t held;                  // reserved and not yet handed out; negative if none
   int64_t blocks, blocks_taken;
   bool had_last;
 };

@@ -33,7 +33,7 @@ struct worker {
 
 static struct {
   // Everything that passes between cores in a job shares this one line.
-  alignas(128) _Atomic uint64_t ticket;
+  alignas(128) struct pool_counter counter;
   _Atomic uint32_t unfinished;
   _Atomic int float_flags;  // from the caller's on, so that a worker seldom has one to add
   _Atomic int caller_cpu;
@@ -60,8 +60,10 @@ static int64_t ticket_blocks(uint64_t ticket) {
   return (int64_t)(ticket >> TICKET_BITS & TICKET_MASK);
 }
 
+static int ticket_threads(uint64_t ticket) { return (int)(ticket >> 2 * TICKET_BITS); }
+
 static bool ticket_admits(uint64_t ticket, int thread) {
-  return ticket_next(ticket) < ticket_blocks(ticket) && thread < (int)(ticket >> 2 * TICKET_BITS);
+  return ticket_next(ticket) < ticket_blocks(ticket) && thread < ticket_threads(ticket);
 }
 
 // One system call wakes any set of groups. Low threads have a group each, and the rest share.
@@ -84,13 +86,14 @@ static int64_t stopwatch_read(stopwatch *watch, int64_t at_ns) {
 // One atomic step both checks that a job is live and reserves a block, which then keeps it alive.
 // A compare-and-swap, because a late worker must not take a block of a job that has no seat for it.
 static bool try_to_join(struct pool_seat *seat) {
-  uint64_t ticket = atomic_load_explicit(&pool.ticket, memory_order_relaxed);
+  uint64_t ticket = atomic_load_explicit(&pool.counter.ticket, memory_order_relaxed);
   while (ticket_admits(ticket, seat->thread)) {
     // Acquire: pairs with `publish`, and makes the job and its operands visible.
-    if (atomic_compare_exchange_weak_explicit(&pool.ticket, &ticket, ticket + 1,
+    if (atomic_compare_exchange_weak_explicit(&pool.counter.ticket, &ticket, ticket + 1,
                                               memory_order_acquire, memory_order_relaxed)) {
       seat->held = ticket_next(ticket);
       seat->blocks = ticket_blocks(ticket);
+      seat->threads = ticket_threads(ticket);
       return true;
     }
   }
@@ -133,7 +136,8 @@ static bool spin_for_job(struct worker *self, struct pool_seat *seat) {
 static bool sleep_until_woken(struct worker *self, int thread) {
   const uint32_t wake_count = atomic_load(&pool.wake_count);
   atomic_fetch_or(&pool.sleeping_groups, group_of(thread));
-  if (ticket_admits(atomic_load(&pool.ticket), thread) || atomic_load(&pool.stopping)) return true;
+  if (ticket_admits(atomic_load(&pool.counter.ticket), thread) || atomic_load(&pool.stopping))
+    return true;
   atomic_fetch_add_explicit(&self->sleeps, 1, memory_order_relaxed);
   const int64_t start_ns = now_ns();
   stopwatch_toggle(&self->sleeping, start_ns);
@@ -169,7 +173,7 @@ static void *run_worker(void *argument) {
   pthread_setname_np(pthread_self(), "gemmscope");
   while (!atomic_load(&pool.stopping)) {
     struct pool_seat seat = {
-        .thread = thread, .workspace = self->workspace, .ticket = &pool.ticket};
+        .thread = thread, .workspace = self->workspace, .counter = &pool.counter};
     if (spin_for_job(self, &seat)) {
       const int known_flags = atomic_load_explicit(&pool.float_flags, memory_order_relaxed);
       float_mode_adopt(&pool.mode);
@@ -256,8 +260,9 @@ static void publish(const struct pool_job *job, bool must_wake) {
   atomic_store_explicit(&pool.caller_cpu, sched_getcpu(), memory_order_relaxed);
   atomic_store_explicit(&pool.float_flags, float_flags_raised(), memory_order_relaxed);
   atomic_store_explicit(&pool.unfinished, (uint32_t)job->blocks, memory_order_relaxed);
-  atomic_store(&pool.ticket, (uint64_t)job->threads << 2 * TICKET_BITS |
-                                 (uint64_t)job->blocks << TICKET_BITS | 1);
+  atomic_store_explicit(&pool.counter.chosen, 1, memory_order_relaxed);
+  atomic_store(&pool.counter.ticket, (uint64_t)job->threads << 2 * TICKET_BITS |
+                                         (uint64_t)job->blocks << TICKET_BITS | 1);
   const uint32_t wanted = (group_of(job->threads - 1) << 1) - 1;
   const uint32_t asleep = atomic_load(&pool.sleeping_groups) & wanted;
   if (asleep && (must_wake || comes_quickly(&pool.unwoken_job_ns))) wake(asleep);
@@ -277,8 +282,10 @@ static void wait_for_workers(const struct pool_seat *seat) {
 }
 
 void workers_run(const struct pool_job *job, bool must_wake) {
-  struct pool_seat seat = {
-      .workspace = job->callers_workspace, .ticket = &pool.ticket, .blocks = job->blocks};
+  struct pool_seat seat = {.workspace = job->callers_workspace,
+                           .counter = &pool.counter,
+                           .threads = job->threads,
+                           .blocks = job->blocks};
   publish(job, must_wake);
   job->work(&seat, job->context);
   wait_for_workers(&seat);
@@ -309,7 +316,7 @@ void workers_forget(void) {
     workers[pool.highest] = (struct worker){.state = WORKER_ABSENT};
   }
   pool.complete = 0;
-  pool.ticket = 0;
+  pool.counter.ticket = 0;
   pool.sleeping_groups = 0;
   pthread_mutex_init(&roster_lock, NULL);
 }
