@@ -115,6 +115,7 @@ static void cut_one_item(const struct block_request *request, struct blockmap *m
   map->depth_pieces = request->depth_pieces;
   map->blocks = 0;
   map->levels = 0;
+  map->backward = false;
 
   int64_t granules_left = granules_of(&map->banded);
   if (request->threads == 1) {
@@ -132,6 +133,7 @@ static void cut_one_item(const struct block_request *request, struct blockmap *m
     granules_left -= granules;
   }
   add_level(map, granules_left, bands_at_once);
+  map->backward = map->blocks <= request->threads;
 }
 
 // Items are cut only as far as there are more threads than items.
@@ -160,6 +162,7 @@ struct block blockmap_block(const struct blockmap *map, int64_t id) {
     block.item = id / map->blocks_an_item;
     id %= map->blocks_an_item;
   }
+  if (map->backward) id = map->blocks_an_item - 1 - id;
   if (map->depth_pieces > 1) {
     block.piece = id % map->depth_pieces;
     id /= map->depth_pieces;

@@ -51,6 +51,9 @@ struct blockmap {
   int64_t blocks, blocks_an_item;
   enum triangle triangle;
   bool bands_are_rows;
+  // With a block each, the caller takes the last. Prefetchers run on into the next block's lines,
+  // and the caller, who starts first, can best afford to fetch them back.
+  bool backward;
   struct axis banded, across;
   int64_t depth, depth_pieces, across_parts;
   int levels;

@@ -26,6 +26,13 @@ bool plan_is_worth_waking(const struct strategy *strategy, const struct tuning *
 
 static int64_t whole_tiles(int64_t size, int64_t tile) { return larger(size / tile, 1) * tile; }
 
+// The least multiple of a tile that fills cache lines.
+static int64_t whole_lines(int64_t tile, int64_t element_bytes) {
+  int64_t size = tile;
+  while (size * element_bytes % CACHE_LINE_BYTES) size += tile;
+  return size;
+}
+
 // An odd number of cache lines spreads consecutive strips over all cache sets, and the last one is
 // the room that packing may spill into.
 static int64_t padded_bytes(int64_t bytes) {
@@ -68,8 +75,9 @@ static void lay_out_workspace(const struct product *product, const struct target
     const enum side longer = s->staged && product->cols > product->rows ? RHS : LHS;
     const int64_t across =
         longer == LHS ? product->cols : round_up(product->rows, target->kernels->lanes);
-    (longer == LHS ? &request->rows : &request->cols)->largest =
-        whole_tiles(STAGE_BYTES / (across * bytes), kernel->tile[longer]);
+    struct axis *axis = longer == LHS ? &request->rows : &request->cols;
+    if (longer == RHS) axis->granule = whole_lines(axis->granule, bytes);
+    axis->largest = whole_tiles(STAGE_BYTES / (across * bytes), axis->granule);
   }
   if (s->access[RHS] != IN_PLACE) {
     const int64_t strips = (plan->stage_offset - plan->packed_offset[RHS]) / strip_bytes[RHS];

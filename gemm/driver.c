@@ -1,11 +1,19 @@
 // The driver: threads reserve blocks, and walk each one's depth in slabs, packing and multiplying.
 #include "gemm/job_trace.h"
 
+// The part of an operand that was last packed privately, and is still there. None has no size.
+struct packed_part {
+  struct span outer;
+  int64_t slab_start;
+  struct operand copy;
+};
+
 // One thread at work on a job.
 struct runner {
   const struct job *job;
   char *workspace;
   struct trace_lane *lane;
+  struct packed_part packed[SIDES];
 };
 
 static char *element_at(const struct job *job, const void *base, int64_t index) {
@@ -16,14 +24,26 @@ static char *element_at(const struct job *job, const void *base, int64_t index) 
 
 // Structs are filled in field by field here. Copying one that was just written takes loads wider
 // than its stores, which wait until every earlier store has landed, the last tile's included.
+INLINE void set_operand(struct operand *operand, const void *data, const struct operand *layout) {
+  operand->data = data;
+  operand->outer_stride = layout->outer_stride;
+  operand->depth_stride = layout->depth_stride;
+  operand->tile_stride = layout->tile_stride;
+}
+
 INLINE void point_at_operand(const struct job *job, enum side side, struct span outer,
                              struct span slab, struct operand *part) {
   const struct operand *whole = &job->product->operands[side];
-  part->data = element_at(job, whole->data,
-                          outer.start * whole->outer_stride + slab.start * whole->depth_stride);
-  part->outer_stride = whole->outer_stride;
-  part->depth_stride = whole->depth_stride;
-  part->tile_stride = 0;
+  const int64_t start = outer.start * whole->outer_stride + slab.start * whole->depth_stride;
+  set_operand(part, element_at(job, whole->data, start), whole);
+}
+
+INLINE void start_runner(struct runner *runner, const struct job *job, char *workspace,
+                         int thread) {
+  runner->job = job;
+  runner->workspace = workspace;
+  runner->lane = job->recorder ? job->recorder->lanes[thread] : NULL;
+  runner->packed[LHS].outer.size = runner->packed[RHS].outer.size = 0;
 }
 
 INLINE void trace_packing(const struct runner *runner, enum side side, enum access access,
@@ -32,29 +52,45 @@ INLINE void trace_packing(const struct runner *runner, enum side side, enum acce
   trace_packed(runner->lane, count * runner->job->element_bytes);
 }
 
-// Makes a span of one operand ready for the kernel, over a slab of the depth. Packing by first use
-// also computes a strip, which `part` then lacks.
-INLINE void resolve(const struct runner *runner, enum side side, struct span outer,
-                    struct span slab, struct product *part) {
-  const struct job *job = runner->job;
-  const struct plan *plan = job->plan;
-  part->outer[side] = outer.size;
-  point_at_operand(job, side, outer, slab, &part->operands[side]);
-  const enum access access = plan->strategy.access[side];
-  const struct kernel *kernel = plan->strategy.kernel;
-  if (access == IN_PLACE || (access == PACKED_BY_FIRST_USE && part->cols <= kernel->tile[RHS]))
-    return;
-  trace_packing(runner, side, access, outer.size * slab.size);
-  if (access == PACKED_BY_FIRST_USE) {
-    kernel->multiply_and_pack(part, runner->workspace + plan->packed_offset[side]);
+INLINE void pack(struct runner *runner, enum side side, struct span outer, struct span slab) {
+  const struct plan *plan = runner->job->plan;
+  struct packed_part *packed = &runner->packed[side];
+  if (packed->outer.size == outer.size && packed->outer.start == outer.start &&
+      packed->slab_start == slab.start) {
     return;
   }
-  kernel->pack[side](&(struct packing){.outer = outer.size,
-                                       .depth = slab.size,
-                                       .packed = runner->workspace + plan->packed_offset[side],
-                                       .strip_stride = plan->strip_stride[side],
-                                       .spares_l2 = plan->packing_spares_l2},
-                     &part->operands[side]);
+  trace_packing(runner, side, PACKED_PRIVATELY, outer.size * slab.size);
+  packed->outer = outer;
+  packed->slab_start = slab.start;
+  point_at_operand(runner->job, side, outer, slab, &packed->copy);
+  plan->strategy.kernel->pack[side](
+      &(struct packing){.outer = outer.size,
+                        .depth = slab.size,
+                        .packed = runner->workspace + plan->packed_offset[side],
+                        .strip_stride = plan->strip_stride[side],
+                        .spares_l2 = plan->packing_spares_l2},
+      &packed->copy);
+}
+
+// Makes a span of one operand ready for the kernel, over a slab of the depth. Packing by first use
+// also computes a strip, which `part` then lacks.
+INLINE void resolve(struct runner *runner, enum side side, struct span outer, struct span slab,
+                    struct product *part) {
+  const struct plan *plan = runner->job->plan;
+  const enum access access = plan->strategy.access[side];
+  const struct kernel *kernel = plan->strategy.kernel;
+  struct operand *operand = &part->operands[side];
+  part->outer[side] = outer.size;
+  if (access == PACKED_PRIVATELY) {
+    pack(runner, side, outer, slab);
+    const struct operand *copy = &runner->packed[side].copy;
+    set_operand(operand, copy->data, copy);
+    return;
+  }
+  point_at_operand(runner->job, side, outer, slab, operand);
+  if (access == IN_PLACE || part->cols <= kernel->tile[RHS]) return;
+  trace_packing(runner, side, access, outer.size * slab.size);
+  kernel->multiply_and_pack(part, runner->workspace + plan->packed_offset[side]);
 }
 
 static char *dst_of(const struct job *job, const struct block *block) {
@@ -128,8 +164,8 @@ static void point_at_next_panel(const struct job *job, struct span all_rows, str
 
 // The last rows of a block's slab, transposed into one strip of dot products. `part` is the
 // block's.
-static void multiply_last_rows(const struct runner *runner, const struct block *block,
-                               struct span slab, const struct product *part) {
+static void multiply_last_rows(struct runner *runner, const struct block *block, struct span slab,
+                               const struct product *part) {
   const struct job *job = runner->job;
   const int64_t count = job->plan->strategy.last_rows;
   const struct kernel *kernel = &job->target->kernels->kernels[FAMILY_DOT];
@@ -147,6 +183,7 @@ static void multiply_last_rows(const struct runner *runner, const struct block *
   dots.prefetch = PREFETCH_NONE;
   if (dots.rhs.depth_stride != 1) {
     trace_packing(runner, LHS, PACKED_PRIVATELY, count * slab.size);
+    runner->packed[LHS].outer.size = runner->packed[RHS].outer.size = 0;  // this may overwrite them
     kernel->pack[RHS](&(struct packing){.outer = count,
                                         .depth = slab.size,
                                         .packed = runner->workspace,
@@ -157,7 +194,7 @@ static void multiply_last_rows(const struct runner *runner, const struct block *
   kernel->multiply(&dots);
 }
 
-static void multiply_block(const struct runner *runner, const struct block *block) {
+static void multiply_block(struct runner *runner, const struct block *block) {
   const struct plan *plan = runner->job->plan;
   const int64_t tiled_rows = runner->job->product->rows - plan->strategy.last_rows;
   const struct span tiled = {block->rows.start,
@@ -188,17 +225,13 @@ static void multiply_block(const struct runner *runner, const struct block *bloc
   if (plan->strategy.staged) reduce(runner, block, dst, part.dst_col_stride, 1);
 }
 
-static struct trace_lane *lane_of(const struct job *job, int thread) {
-  return job->recorder ? job->recorder->lanes[thread] : NULL;
-}
-
 static void run_blocks(struct pool_seat *seat, const void *context) {
-  const struct shared_job *shared = context;
-  for (size_t at = 0; at < sizeof *shared; at += alignof(struct shared_job))
-    __builtin_prefetch((const char *)shared + at);
-  const struct job *job = &shared->job;
-  struct trace_lane *lane = lane_of(job, seat->thread);
-  const struct runner runner = {.job = job, .workspace = seat->workspace, .lane = lane};
+  const struct job *job = context;
+  for (size_t at = 0; seat->thread > 0 && at < sizeof(struct shared_job); at += CACHE_LINE_BYTES)
+    __builtin_prefetch((const char *)job + at);
+  struct runner runner;
+  start_runner(&runner, job, seat->workspace, seat->thread);
+  struct trace_lane *lane = runner.lane;
   if (lane) trace_lane_join(lane);
   for (int64_t id; pool_reserve(seat, &id); trace_enter(lane, STATE_RESERVE)) {
     const struct block block =
@@ -217,8 +250,8 @@ void job_run(const struct job *job) {
     return;
   }
   const double packing_cycles = strategy_packs(strategy) ? strategy->cycles / plan->threads : 0;
-  const struct runner caller = {
-      .job = job, .workspace = job->workspace.memory, .lane = lane_of(job, 0)};
+  struct runner caller;
+  start_runner(&caller, job, job->workspace.memory, 0);
   const struct block all = {.rows = {0, job->product->rows},
                             .cols = {0, job->product->cols},
                             .depth = {0, job->product->depth}};
@@ -229,7 +262,8 @@ void job_run(const struct job *job) {
     job->shared->product = *job->product;
     job->shared->job.product = &job->shared->product;
     pool_run(&job->team, &(struct pool_job){.work = run_blocks,
-                                            .context = job->shared,
+                                            .context = &job->shared->job,
+                                            .callers_context = job,
                                             .blocks = plan->map.blocks,
                                             .threads = plan->threads,
                                             .callers_workspace = job->workspace.memory,

@@ -24,7 +24,8 @@ struct job {
 };
 
 // What other threads read: side by side, so that they fetch all of it at once. It is not on the
-// caller's stack, whose busy lines their prefetchers would take along.
+// caller's stack, whose busy lines their prefetchers would take along. The caller keeps to the
+// original, since a read may take a line away from it.
 struct shared_job {
   alignas(64) struct job job;
   struct product product;

@@ -49,6 +49,8 @@ INLINE void write_transposed(const struct reduction *r, int64_t row, int64_t row
     }
   }
   UNROLLED (i, rows, TRANSPOSE_DEPTH) {
+    // These streams are too short for the hardware to follow.
+    if (cols == LANES) __builtin_prefetch(dst + (i + TRANSPOSE_DEPTH) * stride, 1);
     if (cols == LANES) {
       vec_store(dst + i * stride, line[i]);
     } else {

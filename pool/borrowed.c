@@ -142,7 +142,7 @@ static void take_seat(struct shared_job *shared, int thread) {
   if (thread == 0) {
     struct pool_seat seat = {0, job->threads, job->callers_workspace, &shared->counter,
                              .blocks = job->blocks};
-    job->work(&seat, job->context);
+    job->work(&seat, job->callers_context);
   } else if (thread < job->threads) {
     help(shared, thread);
   }

@@ -149,7 +149,7 @@ void pool_release(const struct pool_team *team) {
 void pool_run(const struct pool_team *team, const struct pool_job *job) {
   if (job->threads == 1) {
     job->work(&(struct pool_seat){.workspace = job->callers_workspace, .blocks = job->blocks},
-              job->context);
+              job->callers_context);
   } else if (team->provider == POOL_OWN) {
     workers_run(job, team->worth_waking);
   } else {

@@ -67,7 +67,7 @@ bool pool_reserve(struct pool_seat *seat, int64_t *block);
 
 struct pool_job {
   pool_work *work;
-  const void *context;
+  const void *context, *callers_context;
   int64_t blocks;  // at least 1; with several threads at most POOL_MAX_BLOCKS
   int threads;     // at most the team's
   char *callers_workspace;

@@ -287,7 +287,7 @@ void workers_run(const struct pool_job *job, bool must_wake) {
                            .threads = job->threads,
                            .blocks = job->blocks};
   publish(job, must_wake);
-  job->work(&seat, job->context);
+  job->work(&seat, job->callers_context);
   wait_for_workers(&seat);
 }
 

@@ -55,7 +55,7 @@ static void run_job(int threads, int64_t blocks) {
   const struct pool_team team = acquire(threads);
   struct tally tally = {.threads = team.threads};
   assert_int_equal(tally.threads, threads);
-  pool_run(&team, &(struct pool_job){visit, &tally, blocks, threads});
+  pool_run(&team, &(struct pool_job){visit, &tally, &tally, blocks, threads});
   pool_release(&team);
   for (int i = 0; i < MOST_BLOCKS; i++) assert_int_equal(tally.visits[i], i < blocks);
   assert_int_equal(tally.seatless_visits, 0);
