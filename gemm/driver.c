@@ -1,4 +1,6 @@
 // The driver: threads reserve blocks, and walk each one's depth in slabs, packing and multiplying.
+#include <math.h>
+
 #include "gemm/job_trace.h"
 
 // The part of an operand that was last packed privately, and is still there. None has no size.
@@ -242,6 +244,25 @@ static void run_blocks(struct pool_seat *seat, const void *context) {
   if (seat->counter) trace_enter(lane, STATE_IDLE);
 }
 
+static bool is_same_scalar(double a, double b) { return a == b && signbit(a) == signbit(b); }
+
+// Lines that stay as they were stay in the other threads' caches. The same plan means the same
+// shape.
+static void update_shared_job(const struct job *job) {
+  struct shared_job *shared = job->shared;
+  const struct product *now = job->product;
+  const struct product *before = &shared->product;
+  if (shared->job.plan != job->plan || shared->job.recorder || job->recorder) {
+    shared->job = *job;
+    shared->job.product = &shared->product;
+  } else if (before->lhs.data == now->lhs.data && before->rhs.data == now->rhs.data &&
+             before->dst == now->dst && before->prefetch == now->prefetch &&
+             is_same_scalar(before->alpha, now->alpha) && is_same_scalar(before->beta, now->beta)) {
+    return;
+  }
+  shared->product = *now;
+}
+
 void job_run(const struct job *job) {
   const struct plan *plan = job->plan;
   const struct strategy *strategy = &plan->strategy;
@@ -258,9 +279,7 @@ void job_run(const struct job *job) {
   if (plan->map.blocks == 1 && !job->recorder) {
     multiply_block(&caller, &all);
   } else {
-    job->shared->job = *job;
-    job->shared->product = *job->product;
-    job->shared->job.product = &job->shared->product;
+    update_shared_job(job);
     pool_run(&job->team, &(struct pool_job){.work = run_blocks,
                                             .context = &job->shared->job,
                                             .callers_context = job,

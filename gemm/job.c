@@ -19,6 +19,7 @@ static void open_job(const struct call *call, struct product *product, struct jo
   job->product = product;
   job->flipped = call->row_major;
   job->recorder = NULL;
+  job->shared = NULL;
 }
 
 // Reuses what `entry` holds if it can, and the job then points into it. Transposes the product if
@@ -55,6 +56,7 @@ static void fit_to_threads(const struct job *job, struct recent_plan *entry, int
       .workspace_bytes = workspace_bytes};
   plan_make(job->product, job->target, &entry->strategy, &resources, &entry->plan);
   entry->threads = threads;
+  if (job->shared) job->shared->job.plan = NULL;  // it described the old plan
 }
 
 // Takes a workspace and a team, which `finish` gives back.

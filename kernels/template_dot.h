@@ -144,8 +144,13 @@ static __attribute__((noinline)) void multiply_spread_dots(const struct product 
 }
 
 static void multiply_dot(const struct product *product) {
-  enum { PAST_L1 = (48 << 10) / sizeof(real) };
-  if (product->cols <= at_most(4, DOT_COLS) && product->rows * product->depth > PAST_L1) {
+  enum { PAST_L1 = (48 << 10) / sizeof(real), MANY_ROWS = 32 };
+  const bool far =
+      product->cols <= at_most(4, DOT_COLS) && product->rows * product->depth > PAST_L1;
+  // Short strides also keep the prefetchers from running far into another thread's dst.
+  const bool scatters =
+      product->dst_row_stride != 1 && product->cols <= DOT_COLS && product->rows >= MANY_ROWS;
+  if (far || scatters) {
     multiply_spread_dots(product);
   } else {
     multiply_dot_rows(product, 0, product->rows, false);

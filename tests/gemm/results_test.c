@@ -275,6 +275,31 @@ TEST(a_remembered_plan_serves_only_its_own_product) {
   }
 }
 
+// Each call differs from the last in one thing, and runs until workers have surely had a part.
+TEST(workers_see_every_change_between_calls_of_one_shape) {
+  gemmscope_set_num_threads(4);
+  struct sample s = sample_plain(type, 150, 60, 170);
+  struct sample other = s;
+  sample_open(&s);
+  sample_open(&other);
+  fill(&other.a, 2);
+  fill(&other.b, 3);
+  fill(&s.c_before, 1);
+  for (int i = 0; i < 10 * (1 + effort / 10); i++) {
+    struct sample changed = s;
+    if (i % 5 == 0) changed.a = other.a;
+    if (i % 5 == 1) changed.b = other.b;
+    if (i % 5 == 2) changed.c = other.c;
+    changed.alpha += i % 5 == 3;
+    changed.beta += i % 5 == 4;
+    for (int repeat = 0; repeat < 20; repeat++) assert_int_equal(sample_run(&s), GEMMSCOPE_OK);
+    assert_int_equal(sample_run(&changed), GEMMSCOPE_OK);
+    assert_true(sample_is_right(&changed));
+  }
+  sample_close(&s);
+  sample_close(&other);
+}
+
 TEST(a_and_b_are_not_read_when_alpha_or_depth_is_zero) {
   for (int i = 0; i < 6; i++) {
     struct sample s = sample_plain(type, 37, i % 2 ? 0 : 11, 13);
@@ -400,6 +425,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(no_tuning_table_changes_a_bit),
       cmocka_unit_test(a_forced_strategy_is_taken_where_it_can_be_and_is_right),
       cmocka_unit_test(a_remembered_plan_serves_only_its_own_product),
+      cmocka_unit_test(workers_see_every_change_between_calls_of_one_shape),
       cmocka_unit_test(a_and_b_are_not_read_when_alpha_or_depth_is_zero),
       cmocka_unit_test(offsets_past_2_to_the_31_are_right),
       cmocka_unit_test(stale_workspace_and_padding_lanes_raise_no_false_invalid_flag),

@@ -138,16 +138,16 @@ FRESH_TEST(helpers_round_as_the_caller_does_and_get_their_own_mode_back) {
   free(downward);
 }
 
-// Only the last element of C overflows, so the flag is a helper's whenever that block is.
+// Only the middle element of C overflows, so the flag is a helper's whenever that block is.
 FRESH_TEST(a_helpers_exception_flags_reach_the_caller_and_only_the_caller) {
   struct sample s = large();
-  matrix_set(&s.a, s.rows - 1, 0, 1e30);
-  matrix_set(&s.b, 0, s.cols - 1, 1e30);
+  matrix_set(&s.a, s.rows / 2, 0, 1e30);
+  matrix_set(&s.b, 0, s.cols / 2, 1e30);
   allow(THREADS);
   host_work();
   do {
     feclearexcept(FE_ALL_EXCEPT);
-  } while (!observe(&s).helper_had_last_element);
+  } while (!observe(&s).helper_had_middle_element);
   REQUIRE(fetestexcept(FE_OVERFLOW));
   feclearexcept(FE_ALL_EXCEPT);
   if (host_on_each_thread) host_on_each_thread(THREADS, require_usual_arithmetic);

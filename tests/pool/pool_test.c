@@ -66,6 +66,18 @@ TEST(every_block_runs_once_and_only_on_the_threads_asked_for) {
   for (int i = 0; i < 2000; i++) run_job((int)draw_size(&seed, 9), draw_size(&seed, MOST_BLOCKS));
 }
 
+TEST(a_thread_takes_its_own_blocks_and_then_the_largest_left) {
+  struct pool_counter counter = {.ticket = 1, .chosen = 1};
+  struct pool_seat seat = {.thread = 1, .threads = 2, .counter = &counter, .held = -1, .blocks = 6};
+  const int64_t expected[] = {1, 3, 5, 2, 4};
+  int64_t block;
+  for (int i = 0; i < 5; i++) {
+    assert_true(pool_reserve(&seat, &block));
+    assert_int_equal(block, expected[i]);
+  }
+  assert_false(pool_reserve(&seat, &block));
+}
+
 TEST(a_second_caller_works_alone) {
   const struct pool_team first = acquire(3);
   assert_int_equal(first.threads, 3);
@@ -107,6 +119,7 @@ TEST(a_workers_time_is_handed_out_once) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_block_runs_once_and_only_on_the_threads_asked_for),
+      cmocka_unit_test(a_thread_takes_its_own_blocks_and_then_the_largest_left),
       cmocka_unit_test(a_second_caller_works_alone),
       cmocka_unit_test(one_system_call_wakes_64_threads),
       cmocka_unit_test(a_workers_time_is_handed_out_once),

@@ -18,15 +18,16 @@ struct observed observe(const struct sample *sample) {
   struct observed seen = {.threads = 0};
   while (fgets(line, sizeof line, file)) {
     int thread;
-    int end_row;
-    int end_col;
+    int start[2];
+    int end[2];
     sscanf(line, "thread_count:%d", &seen.threads);
     sscanf(line, "# provider: %15s", seen.provider);
-    if (sscanf(line, "BlockReserved: %*d, %d, %*d, %*d, %*d, %d, %d", &thread, &end_row,
-               &end_col) == 3 &&
+    if (sscanf(line, "BlockReserved: %*d, %d, %*d, %d, %d, %d, %d", &thread, &start[0], &start[1],
+               &end[0], &end[1]) == 5 &&
         thread > 0) {
       seen.helped = true;
-      seen.helper_had_last_element |= end_row == sample->rows && end_col == sample->cols;
+      seen.helper_had_middle_element |= start[0] <= sample->rows / 2 && sample->rows / 2 < end[0] &&
+                                        start[1] <= sample->cols / 2 && sample->cols / 2 < end[1];
     }
   }
   fclose(file);

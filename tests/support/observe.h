@@ -7,7 +7,7 @@
 struct observed {
   char provider[16];  // empty for a caller that worked alone
   int threads;
-  bool helped, helper_had_last_element;
+  bool helped, helper_had_middle_element;
 };
 
 struct observed observe(const struct sample *sample);
