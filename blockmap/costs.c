@@ -19,7 +19,10 @@ static const double from_l2_slowdown = 1.1;      // for a second operand that do
 static const double straddling_slowdown = 1.15;  // for vectors that cross cache lines
 static const double dot_overhead_cycles = 14;
 static const double dot_column_cycles = 7;  // adding across lanes, and storing
-static const double detour_cycles = 50;     // to set up a copy, of any size
+static const double folded_step_cycles = 1.4;
+static const double no_slack_slowdown = 1.12;    // for just enough sums to hide the latency
+static const double broadcasts_slowdown = 1.12;  // for a load at every multiply-add
+static const double detour_cycles = 50;          // to set up a copy, of any size
 
 // What the estimates share.
 struct model {
@@ -50,7 +53,7 @@ static double transpose_cycles(const struct model *m, int64_t lines, int64_t len
 // One step in depth of a row of tiles is bound by multiply-adds, loads or latency.
 static double step_cycles(const struct model *m, double vectors) {
   const double multiply_adds = vectors * m->cols;
-  const double loads = vectors * m->strips + m->cols;
+  const double loads = (vectors * m->strips + m->cols) * broadcasts_slowdown;
   return max2(max2(multiply_adds, loads) / 2, m->strips * m->latency);
 }
 
@@ -114,6 +117,13 @@ static bool short_panels_pay(const struct model *m) {
          (m->cols <= 2 * m->depth || bytes_a_row * m->rows <= m->cache->swept_dst_bytes);
 }
 
+// Fetching a shallow lhs from L2 for every strip would double the traffic of writing the dst.
+static bool short_panels_pay_in_place(const struct model *m) {
+  enum { MOST_COLS = 256 };
+  return m->cache->short_panel_rhs_bytes > 0 && m->depth <= FOLLOWED_STREAMS && m->strips > 1 &&
+         m->cols <= MOST_COLS && span_bytes(m, LHS) > m->cache->l1_bytes / 2;
+}
+
 // With fewer strips, there are too few steps to prefetch the next tile in.
 static bool first_use_pays(const struct model *m) {
   enum { FEWEST_STRIPS = 4 };
@@ -129,7 +139,7 @@ static void by_tiles(const struct model *m, struct strategy *s) {
   s->access[LHS] = !lhs_needs_packing(m) ? IN_PLACE
                    : first_use_pays(m)   ? PACKED_BY_FIRST_USE
                                          : PACKED_PRIVATELY;
-  s->short_panels = s->access[LHS] != IN_PLACE && short_panels_pay(m);
+  s->short_panels = s->access[LHS] == IN_PLACE ? short_panels_pay_in_place(m) : short_panels_pay(m);
   s->access[RHS] = packs_rhs ? PACKED_PRIVATELY : IN_PLACE;
   const double lhs_copy = m->product->lhs.outer_stride == 1
                               ? copy_cycles(m, m->rows, m->depth, m->lanes)
@@ -208,16 +218,26 @@ static void set_tile(struct model *m, const struct kernel *kernel, bool is_usual
   m->tile_cols = kernel->tile[RHS];
   m->strips = (double)divide_up(m->product->cols, m->tile_cols);
   m->latency = kernel->family == FAMILY_CHAINS      ? 1
-               : m->slab_depth > OUT_OF_ORDER_DEPTH ? FMA_LATENCY
+               : m->slab_depth > OUT_OF_ORDER_DEPTH ? FMA_LATENCY * no_slack_slowdown
                                                     : 2;
   if (kernel->family != FAMILY_DOT)
     m->tile_cycles = tile_cycles(m) * (is_usual ? 1 : unusual_tile_slowdown);
 }
 
+// Each vector takes a permuted load and a multiply-add for a step in depth.
+static void by_folding(const struct model *m, struct strategy *s) {
+  const double vectors = m->cols / (double)product_fold(m->product, (int)m->lanes);
+  s->access[LHS] = m->product->lhs.outer_stride == 1 ? IN_PLACE : PACKED_PRIVATELY;
+  s->again_cycles[LHS] = transpose_cycles(m, m->product->rows, m->product->depth);
+  s->again_cycles[RHS] = vectors * m->depth;
+  const double multiplying = (vectors + 2) * (m->depth + 1) * folded_step_cycles;
+  s->cycles = overlapped(multiplying, m->far_cycles[RHS]) + packing_cycles(s, LHS);
+}
+
 static void estimate(const struct model *m, struct strategy *s) {
   static void (*const estimates[])(const struct model *, struct strategy *) = {
       [STRATEGY_TILES] = by_tiles, [STRATEGY_STREAM] = by_streaming, [STRATEGY_DOT] = by_dots};
-  estimates[s->kind](m, s);
+  (s->kernel && s->kernel->family == FAMILY_FOLDED ? by_folding : estimates[s->kind])(m, s);
   if (s->staged) s->cycles += staging_cycles(m, s);
 }
 
@@ -235,7 +255,9 @@ static const struct kernel *choose_tile(struct model *m, const struct kernel_lis
   double least = INFINITY;
   for (const struct kernel *kernel = list->kernels; kernel < list->kernels + list->count;
        kernel++) {
-    if (kernel->family != FAMILY_OUTER) continue;
+    // A very narrow tile would load the lhs again for too few multiply-adds.
+    const bool too_narrow = kernel->tile[RHS] <= 2 && m->product->cols > kernel->tile[RHS];
+    if (kernel->family != FAMILY_OUTER || too_narrow) continue;
     set_tile(m, kernel, !best);
     trial.cycles = m->tile_cycles;
     if (m->far_cycles[LHS] > 0) estimate(m, &trial);

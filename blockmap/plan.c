@@ -139,7 +139,9 @@ static enum prefetch choose_prefetch(const struct product *product, int64_t elem
   // One shallow tile after another reads and writes in order, which the hardware foresees.
   if (shallow && product->rows <= s->kernel->tile[LHS])
     return product->rhs.depth_stride == 1 ? PREFETCH_NONE : PREFETCH_RHS;
-  return shallow && tuning->spreads_dst_prefetch && !s->short_panels ? PREFETCH_DST : PREFETCH_RHS;
+  return shallow && tuning->spreads_dst_prefetch && (!s->short_panels || s->access[LHS] == IN_PLACE)
+             ? PREFETCH_DST
+             : PREFETCH_RHS;
 }
 
 // Short panels sweep across a wide dst, and so lead the prefetchers into the next thread's lines.
@@ -198,6 +200,8 @@ void plan_make(const struct product *product, const struct target *target,
 double plan_tile_fill(const struct product *product, int lanes, const struct strategy *strategy) {
   const struct kernel *kernel = strategy->kernel;
   if (strategy->last_rows) return 1;
+  if (kernel->family == FAMILY_FOLDED)
+    return (double)(product_fold(product, lanes) * product->rows) / lanes;
   const int64_t row_group = kernel->depth_group == lanes ? kernel->tile[LHS] : lanes;
   const double row_fill = (double)product->rows / (double)round_up(product->rows, row_group);
   return row_fill * (double)product->depth / (double)round_up(product->depth, kernel->depth_group);

@@ -107,6 +107,15 @@ static void consider_kinds(const struct product *product, const struct kernel_li
   }
 }
 
+static void consider_folding(const struct product *product, const struct kernel_list *kernels,
+                             struct strategy *best) {
+  if (!product_is_worth_folding(product, kernels->lanes)) return;
+  struct strategy folded = {.kind = STRATEGY_TILES,
+                            .kernel = &kernels->kernels[FAMILY_FOLDED],
+                            .slab_depth = product->depth};
+  consider(product, kernels, &folded, best);
+}
+
 // A small dst gives threads too little to share, and cutting it makes each read the same operands.
 // A streamed lhs is cut by depth for another reason: that keeps its columns whole.
 static int64_t choose_depth_pieces(const struct product *product, int element_bytes,
@@ -133,6 +142,8 @@ struct strategy strategy_choose(const struct product *product, const struct targ
   struct product transposed = *product;
   product_transpose(&transposed);
   consider_kinds(product, target->kernels, forced, false, &nominal);
+  if (forced == STRATEGY_ANY || forced == STRATEGY_TILES)
+    consider_folding(product, target->kernels, &nominal);
   if (may_transpose(product)) consider_kinds(&transposed, target->kernels, forced, true, &nominal);
 
   struct strategy chosen = nominal;  // what the tuning table changes leaves every bit alone

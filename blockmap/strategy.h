@@ -50,6 +50,13 @@ enum {
   PARTIAL_SUM_BYTES = 512 << 10,  // all pieces of a split depth together
 };
 
+// A permutation at every step costs as much as two more columns would.
+static inline bool product_is_worth_folding(const struct product *product, int lanes) {
+  enum { LEAST_COLS = 10, MOST_DEPTH = 24 };
+  return product->cols >= LEAST_COLS && product->depth <= MOST_DEPTH &&
+         product_fold(product, lanes) > (product->depth > 2 ? 2 : 1);
+}
+
 // Up to the tile steps of 32x32x32, choosing would cost more than it could save. With very few
 // rows the lanes are mostly empty, and it pays sooner.
 static inline bool product_is_tiny_for_tiles(const struct product *product) {
@@ -57,11 +64,11 @@ static inline bool product_is_tiny_for_tiles(const struct product *product) {
   if ((product->rows | product->depth | product->cols) >= LONGEST) return false;
   const bool packable = product->rows <= TINY_PACKED_SIZE && product->depth <= TINY_PACKED_SIZE;
   const int64_t tiles = ((product->rows + 15) >> 4) * ((product->cols + 3) >> 2);
+  const bool folds_well = product->rows == 2 && product->dst_col_stride == 2 && product->depth <= 4;
+  const bool mostly_empty =
+      product->rows <= (product->depth < 16 ? 2 : FEW_ROWS) && tiles > 1 && !folds_well;
   return (packable || product->lhs.outer_stride == 1) &&
-         tiles * (product->depth + 4) <=
-             (product->rows <= (product->depth < 16 ? 2 : FEW_ROWS) && tiles > 1
-                  ? MOST_STEPS_FOR_FEW_ROWS
-                  : MOST_STEPS);
+         tiles * (product->depth + 4) <= (mostly_empty ? MOST_STEPS_FOR_FEW_ROWS : MOST_STEPS);
 }
 
 // A few short dot products, read in place, that would leave most of a tile empty.
@@ -88,6 +95,7 @@ static inline bool product_needs_chains(const struct product *product,
 static inline const struct kernel *kernel_for_tiny(const struct product *product,
                                                    const struct kernel *kernels, bool by_dots) {
   if (by_dots) return &kernels[FAMILY_DOT];
+  if (product_is_worth_folding(product, kernels->lanes)) return &kernels[FAMILY_FOLDED];
   return &kernels[product_needs_chains(product, &kernels[FAMILY_CHAINS]) ? FAMILY_CHAINS
                                                                          : FAMILY_OUTER];
 }

@@ -14,8 +14,32 @@ enum kernel_family {
   FAMILY_DOT,
   // Outer products, for a product of one small tile. Each element is four interleaved chains.
   FAMILY_CHAINS,
+  // Outer products with FAMILY_OUTER's bits, for a dst whose columns share vectors.
+  FAMILY_FOLDED,
   FAMILY_COUNT,
 };
+
+// Dividing a number of lanes by up to 16, without the wait for a division.
+enum { KERNEL_RECIPROCAL_BITS = 8 };
+
+static inline int32_t kernel_reciprocal(int64_t divisor) {
+#define OF(n) (((1 << KERNEL_RECIPROCAL_BITS) + (n)-1) / (n))
+  static const int16_t reciprocals[] = {0,      OF(1),  OF(2),  OF(3),  OF(4),  OF(5),
+                                        OF(6),  OF(7),  OF(8),  OF(9),  OF(10), OF(11),
+                                        OF(12), OF(13), OF(14), OF(15), OF(16)};
+#undef OF
+  return reciprocals[divisor];
+}
+
+// How many whole columns one vector holds, of a contiguous dst and of a step of the rhs alike.
+static inline int64_t product_fold(const struct product *product, int lanes) {
+  const int64_t stride = product->rhs.outer_stride;
+  if (product->dst_col_stride != product->rows || 2 * product->rows > lanes || stride >= lanes)
+    return 1;
+  const int64_t in_dst = lanes * kernel_reciprocal(product->rows) >> KERNEL_RECIPROCAL_BITS;
+  const int64_t in_rhs = ((lanes - 1) * kernel_reciprocal(stride) >> KERNEL_RECIPROCAL_BITS) + 1;
+  return in_dst < in_rhs ? in_dst : in_rhs;
+}
 
 // Copies a part of an operand into strips, `strip_stride` elements apart. Each strip needs room for
 // one vector past its last element.
@@ -31,7 +55,8 @@ struct kernel {
   int tile[SIDES];         // rows and cols
   int depth_group;         // steps in depth that it takes at once
   int strip_width[SIDES];  // lines of the operand in one packed strip
-  int lanes, most_sums;    // only for chains: the product has at most so many vectors of sums
+  int lanes;
+  int most_sums;  // only for chains: the product has at most so many vectors of sums
   // Turns the operand into its copy, as `multiply` takes it.
   void (*pack[SIDES])(const struct packing *packing, struct operand *operand);
   void (*multiply)(const struct product *product);

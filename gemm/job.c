@@ -47,13 +47,13 @@ static struct pool_request request_for(const struct job *job, const struct recen
 }
 
 static void fit_to_threads(const struct job *job, struct recent_plan *entry, int threads,
-                           int64_t workspace_bytes) {
+                           int64_t bytes) {
   if (entry->threads == threads) return;
   // Work too small for two threads fits any L2, and need not wait for the topology to load.
   const struct resources resources = {
       .threads = threads,
       .l2_bytes = entry->useful_threads == 1 ? 0 : topology_get()->l2_bytes,
-      .workspace_bytes = workspace_bytes};
+      .workspace_bytes = bytes};
   plan_make(job->product, job->target, &entry->strategy, &resources, &entry->plan);
   entry->threads = threads;
   if (job->shared) job->shared->job.plan = NULL;  // it described the old plan
@@ -62,8 +62,8 @@ static void fit_to_threads(const struct job *job, struct recent_plan *entry, int
 // Takes a workspace and a team, which `finish` gives back.
 static void plan(struct job *job, struct call_origin origin) {
   job->workspace = workspace_acquire();
-  struct recent_plans *recent =
-      (struct recent_plans *)(job->workspace.memory + job->workspace.bytes);
+  const int64_t bytes = workspace_bytes(job->workspace);
+  struct recent_plans *recent = (struct recent_plans *)(job->workspace.memory + bytes);
   struct recent_plan *entry = recent_entry(recent, job->product, job->target);
   job->shared = &recent->running;
   choose_strategy(job, entry);
@@ -74,7 +74,7 @@ static void plan(struct job *job, struct call_origin origin) {
     if (!job->team.limit) job->team.limit = pool_thread_limit(&request);
     if (job->recorder) job->team.threads = trace_make_lanes(job->recorder, job->team.threads);
   }
-  fit_to_threads(job, entry, job->team.threads, job->workspace.bytes);
+  fit_to_threads(job, entry, job->team.threads, bytes);
   job->product->prefetch = recent_note_matrices(recent, job->product) ? job->plan->warm_prefetch
                                                                       : job->plan->cold_prefetch;
 }

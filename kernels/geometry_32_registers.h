@@ -4,7 +4,8 @@
 #define KERNELS_GEOMETRY_32_REGISTERS_H
 
 #define USUAL_TILE(X, ...) X(4, 6, __VA_ARGS__)
-#define OTHER_TILES(X, ...) X(3, 8, __VA_ARGS__) X(2, 12, __VA_ARGS__) X(8, 1, __VA_ARGS__)
+#define OTHER_TILES(X, ...) \
+  X(3, 8, __VA_ARGS__) X(2, 12, __VA_ARGS__) X(8, 1, __VA_ARGS__) X(8, 2, __VA_ARGS__)
 #define DOT_COLS 6
 #define SLAB_DEPTH BY_TYPE(384, 256)
 

@@ -1,7 +1,8 @@
 // The element type of a translation unit, chosen by KERNELS_FOR_ID, and what every vocabulary
 // shares.
 //
-// A vocabulary header defines `vec` (which takes + and *), LANES, TRANSPOSE_DEPTH, `vec_edge` and:
+// A vocabulary header defines `vec` (which takes + and *), LANES, TRANSPOSE_DEPTH, `vec_edge`,
+// `vec_places` (a vector of int32_t) and:
 //   vec_load, vec_store, vec_broadcast, vec_fma
 //   vec_fma_in_order(a, b, c)    vec_fma, which the compiler should not move
 //   vec_held(v)                  v, which the compiler should keep in a register
@@ -10,7 +11,9 @@
 //   vec_store_edge(p, v, edge)   touches only those lanes
 //   vec_store_short_edge         the same but quicker, where vec_edge_is_short(edge)
 //   vec_load_transposed(lines, depth, v)  v[d][lane] = line `lane` at d, touching only the first
-//                                `depth` <= TRANSPOSE_DEPTH elements of each; the other v are 0
+//                                `depth` <= TRANSPOSE_DEPTH elements of each; the other v are 0,
+//                                and lanes past the last line repeat some line
+//   vec_permute(v, places)       takes each 32-bit word from its place in v; a lane's stay together
 //   vec_sum4(v, sums)            the lane sums of four vectors, each added in the same order
 #ifndef KERNELS_REAL_H
 #define KERNELS_REAL_H
@@ -28,7 +31,7 @@ typedef double real;
 #define BY_TYPE(f32, f64) f64
 #endif
 
-enum { CACHE_LINE_BYTES = 64 };
+enum { CACHE_LINE_BYTES = 64, WORDS_A_LANE = sizeof(real) / sizeof(int32_t) };
 
 typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));
 

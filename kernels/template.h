@@ -34,6 +34,7 @@ _Static_assert(sizeof(real) * USUAL_ROWS * ((KERNELS_FEW_ROWS + USUAL_ROWS - 1) 
 
 #include "kernels/template_chains.h"
 #include "kernels/template_dot.h"
+#include "kernels/template_fold.h"
 #include "kernels/template_loops.h"
 #include "kernels/template_pack.h"
 #include "kernels/template_reduce.h"
@@ -65,24 +66,21 @@ static double saturate_fma(int64_t iterations) {
     pack_strips(packing, operand, cols);                                 \
   }
 
-#define OUTER_KERNEL(vectors, cols, unused)                            \
-  {.family = FAMILY_OUTER,                                             \
-   .tile = {vectors * LANES, cols},                                    \
-   .depth_group = 1,                                                   \
-   .strip_width = {vectors * LANES, cols},                             \
-   .pack = {pack_lhs_##vectors##x##cols, pack_rhs_##vectors##x##cols}, \
-   .multiply_and_pack = multiply_and_pack_##vectors##x##cols,          \
-   .multiply = multiply_##vectors##x##cols},
-
-#define CHAINS_KERNEL(vectors, cols, unused)                           \
-  {.family = FAMILY_CHAINS,                                            \
+#define KERNEL(FAMILY, vectors, cols, ...)                             \
+  {.family = FAMILY_##FAMILY,                                          \
    .tile = {vectors * LANES, cols},                                    \
    .depth_group = 1,                                                   \
    .strip_width = {vectors * LANES, cols},                             \
    .lanes = LANES,                                                     \
-   .most_sums = MOST_CHAINED_SUMS,                                     \
    .pack = {pack_lhs_##vectors##x##cols, pack_rhs_##vectors##x##cols}, \
-   .multiply = multiply_chains},
+   __VA_ARGS__},
+#define OUTER_KERNEL(vectors, cols, unused)                             \
+  KERNEL(OUTER, vectors, cols, .multiply = multiply_##vectors##x##cols, \
+         .multiply_and_pack = multiply_and_pack_##vectors##x##cols)
+#define CHAINS_KERNEL(vectors, cols, unused) \
+  KERNEL(CHAINS, vectors, cols, .multiply = multiply_chains, .most_sums = MOST_CHAINED_SUMS)
+#define FOLDED_KERNEL(vectors, cols, unused) \
+  KERNEL(FOLDED, vectors, cols, .multiply = multiply_folded)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define DOT_KERNEL                   \
@@ -95,8 +93,8 @@ static double saturate_fma(int64_t iterations) {
 
 EVERY_TILE(DEFINE_PACKS, )
 
-static const struct kernel kernels[] = {
-    USUAL_TILE(OUTER_KERNEL, ) DOT_KERNEL USUAL_TILE(CHAINS_KERNEL, ) OTHER_TILES(OUTER_KERNEL, )};
+static const struct kernel kernels[] = {USUAL_TILE(OUTER_KERNEL, ) DOT_KERNEL USUAL_TILE(
+    CHAINS_KERNEL, ) USUAL_TILE(FOLDED_KERNEL, ) OTHER_TILES(OUTER_KERNEL, )};
 
 const struct kernel_list KERNELS = {
     .isa = ISA_NAME,

@@ -28,7 +28,7 @@ INLINE void multiply_chained(struct tile_shape shape, const struct product *prod
   FOR_EACH_SUM (shape, c, v) {
     sum[0][c][v] = (sum[0][c][v] + sum[1][c][v]) + (sum[2][c][v] + sum[3][c][v]);
   }
-  store_tile(shape, sum[0], product, product->dst, edge);
+  store_tile(shape, sum[0], product, product->dst, product->dst_col_stride, edge);
 }
 
 #define DEFINE_ONE_CHAINED(name, vectors, cols, ragged, fetching)                       \

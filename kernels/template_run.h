@@ -96,7 +96,7 @@ INLINE void multiply_run(struct tile_shape shape, const struct product *product,
       rhs += rhs_stride;
       if (shape.packed_width) packed += shape.packed_width;
     } while (--depth_left);
-    store_tile(shape, sum, product, tile.dst, edge);
+    store_tile(shape, sum, product, tile.dst, product->dst_col_stride, edge);
     if (shape.fetching) run->ahead += run->ahead_tile_step;
     if (--tiles == 0) return;
     tile.lhs += run->lhs_step;

@@ -40,14 +40,14 @@ INLINE void clear_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS]
 }
 
 INLINE void scale_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS],
-                       const struct product *product, const real *column, enum scaling scaling,
-                       vec_edge edge) {
+                       const struct product *product, const real *column, int64_t stride,
+                       enum scaling scaling, vec_edge edge) {
   const vec alpha = vec_broadcast((real)product->alpha);
   FOR_EACH_SUM (shape, c, v) {
     if (scaling == SCALING_ALPHA) {
       sum[c][v] = sum[c][v] * alpha;
     } else {
-      if (c > 0 && v == 0) column = step_on(column, product->dst_col_stride);
+      if (c > 0 && v == 0) column = step_on(column, stride);
       vec old = load_tile_vector(shape, column, v, edge);
       if (scaling == SCALING_BOTH) old = old * vec_broadcast((real)product->beta);
       sum[c][v] = vec_fma(sum[c][v], alpha, old);
@@ -78,20 +78,20 @@ INLINE uint64_t bits_of(double scalar) {
 }
 
 INLINE void store_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS],
-                       const struct product *product, real *column, vec_edge edge) {
+                       const struct product *product, real *column, int64_t stride, vec_edge edge) {
   const uint64_t beta = bits_of(product->beta);
   if (beta << 1 == 0) {
     if (__builtin_expect(bits_of(product->alpha) != bits_of(1), 0))
-      scale_tile(shape, sum, product, column, SCALING_ALPHA, edge);
+      scale_tile(shape, sum, product, column, stride, SCALING_ALPHA, edge);
   } else if (beta == bits_of(1)) {
-    scale_tile(shape, sum, product, column, SCALING_ADD, edge);
+    scale_tile(shape, sum, product, column, stride, SCALING_ADD, edge);
   } else {
-    scale_tile(shape, sum, product, column, SCALING_BOTH, edge);
+    scale_tile(shape, sum, product, column, stride, SCALING_BOTH, edge);
   }
   if (shape.ragged && vec_edge_is_short(edge)) {
-    write_tile(shape, sum, column, product->dst_col_stride, edge, true);
+    write_tile(shape, sum, column, stride, edge, true);
   } else {
-    write_tile(shape, sum, column, product->dst_col_stride, edge, false);
+    write_tile(shape, sum, column, stride, edge, false);
   }
 }
 

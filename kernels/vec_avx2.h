@@ -56,6 +56,12 @@ INLINE void vec_store_edge(real *p, vec v, vec_edge edge) {
 INLINE bool vec_edge_is_short(vec_edge edge) { return edge.words < 4; }
 INLINE void vec_store_short_edge(real *p, vec v, vec_edge edge) { vec_store_edge(p, v, edge); }
 
+typedef int32_t vec_places __attribute__((vector_size(sizeof(vec))));
+
+INLINE vec vec_permute(vec v, vec_places places) {
+  return (vec)_mm256_permutevar8x32_ps((__m256)v, (__m256i)places);
+}
+
 typedef BY_TYPE(__m128, __m128d) half_vec;
 
 INLINE half_vec load_half(const real *p, int64_t lanes) {

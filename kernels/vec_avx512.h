@@ -37,6 +37,12 @@ INLINE vec vec_load_edge(const real *p, vec_edge edge, real pad) {
   return OP(mask_loadu)(vec_broadcast(pad), edge, p);
 }
 
+typedef int32_t vec_places __attribute__((vector_size(sizeof(vec))));
+
+INLINE vec vec_permute(vec v, vec_places places) {
+  return (vec)_mm512_permutexvar_ps((__m512i)places, (__m512)v);
+}
+
 INLINE half_vec load_half(const real *p, int64_t lanes) {
   return lanes == LANES / 2 ? BY_TYPE(_mm256_loadu_ps, _mm256_loadu_pd)(p)
                             : BY_TYPE(_mm256_maskz_loadu_ps, _mm256_maskz_loadu_pd)(
@@ -54,7 +60,12 @@ INLINE void vec_load_transposed(struct lines lines, int64_t depth, vec v[TRANSPO
   vec first[PIECE_LANES];
   vec second[PIECE_LANES];
   load_transposed_pieces(&lines, depth, first);
-  load_transposed_pieces(&lines, depth, second);
+  if (lines.count > 0) {
+    load_transposed_pieces(&lines, depth, second);
+  } else {
+    UNROLL
+    for (int i = 0; i < PIECE_LANES; i++) second[i] = first[i];
+  }
   UNROLL
   for (int i = 0; i < PIECE_LANES; i++) {
     v[i] = BY_TYPE(_mm512_shuffle_f32x4, _mm512_shuffle_f64x2)(first[i], second[i], 0x88);

@@ -1,4 +1,4 @@
-// Edge loads and stores one lane at a time, for vocabularies that have no masks.
+// Edge loads, stores and permutations one lane at a time, for vocabularies that have no masks.
 #ifndef KERNELS_VEC_LANEWISE_H
 #define KERNELS_VEC_LANEWISE_H
 
@@ -25,5 +25,15 @@ INLINE void vec_store_edge(real *p, vec v, vec_edge edge) {
 INLINE bool vec_edge_is_short(vec_edge edge) { return edge == 1; }
 
 INLINE void vec_store_short_edge(real *p, vec v, vec_edge edge) { vec_store_edge(p, v, edge); }
+
+typedef int32_t vec_places __attribute__((vector_size(sizeof(vec))));
+
+INLINE vec vec_permute(vec v, vec_places places) {
+  vec permuted = v;
+  UNROLL
+  for (int lane = 0; lane < LANES; lane++)
+    permuted[lane] = v[places[lane * WORDS_A_LANE] / WORDS_A_LANE];
+  return permuted;
+}
 
 #endif

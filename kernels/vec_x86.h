@@ -43,9 +43,14 @@ INLINE void load_transposed_pieces(struct lines *lines, int64_t depth, vec v[PIE
   half_vec low[PIECE_LANES];
   UNROLL
   for (int i = 0; i < PIECE_LANES; i++) low[i] = load_half(take_line(lines), depth);
-  UNROLL
-  for (int i = 0; i < PIECE_LANES; i++)
-    v[i] = join_halves(low[i], load_half(take_line(lines), depth));
+  if (lines->count > 0) {
+    UNROLL
+    for (int i = 0; i < PIECE_LANES; i++)
+      v[i] = join_halves(low[i], load_half(take_line(lines), depth));
+  } else {
+    UNROLL
+    for (int i = 0; i < PIECE_LANES; i++) v[i] = join_halves(low[i], low[i]);
+  }
   transpose_pieces(v);
 }
 

@@ -81,7 +81,7 @@ static struct workspace_slot *take_own_slot(void) {
 
 struct workspace workspace_try_acquire(void) {
   struct workspace_slot *slot = take_own_slot();
-  if (!slot) return (struct workspace){map_pages(MADV_NOHUGEPAGE), WORKSPACE_BYTES, NULL};
+  if (!slot) return (struct workspace){map_pages(MADV_NOHUGEPAGE), NULL};
   // A new mapping, since the old one's page tables would keep its pages small.
   const bool due = !slot->is_huge && slot->packing_cycles >= cycles_worth_huge_pages;
   char *fresh = due || !slot->memory ? map_pages(due ? MADV_HUGEPAGE : MADV_NOHUGEPAGE) : NULL;
@@ -91,7 +91,11 @@ struct workspace workspace_try_acquire(void) {
     slot->is_huge = due;
     workspace_unmap(old);
   }
-  return (struct workspace){slot->memory, WORKSPACE_BYTES, slot};
+  return (struct workspace){slot->memory, slot};
+}
+
+int64_t workspace_bytes(struct workspace workspace) {
+  return workspace.memory == reserve ? WORKSPACE_RESERVE_BYTES : WORKSPACE_BYTES;
 }
 
 void workspace_note_packing(struct workspace workspace, double cycles) {
@@ -103,7 +107,7 @@ struct workspace workspace_acquire(void) {
   if (own.memory) return own;
   pthread_mutex_lock(&reserve_lock);
   reserve_in_use = true;
-  return (struct workspace){reserve, WORKSPACE_RESERVE_BYTES, own.slot};
+  return (struct workspace){reserve, own.slot};
 }
 
 void workspace_release(struct workspace workspace) {

@@ -14,12 +14,14 @@ enum {
   WORKSPACE_NOTES_BYTES = 64 << 10,
 };
 
+// Two words, so that it travels in registers.
 struct workspace {
-  // Aligned to a page. After `bytes` come the notes: all zeros, or as the last user left them.
-  char *memory;
-  int64_t bytes;
+  char *memory;  // aligned to a page
   struct workspace_slot *slot;
 };
+
+// After so many come the notes: all zeros, or as the last user left them.
+int64_t workspace_bytes(struct workspace workspace);
 
 // The first never fails: with no memory to be had, callers take turns at a smaller static reserve.
 // The second gives null memory then. Both must be released.

@@ -19,8 +19,9 @@ static int effort;  // percent of the full number of random cases
 
 // Between them, these reach every strategy with ragged edges.
 static const int64_t varied_shapes[][3] = {
-    {3, 5, 2},      {2, 70, 3},     {67, 33, 29},  {203, 700, 3}, {3, 700, 203}, {5, 30011, 7},
-    {131, 530, 77}, {531, 301, 32}, {33, 200, 90}, {13, 200, 90}, {2, 45, 1},    {901, 40, 1}};
+    {3, 5, 2},     {2, 70, 3},     {67, 33, 29},   {203, 700, 3}, {3, 700, 203},
+    {5, 30011, 7}, {131, 530, 77}, {531, 301, 32}, {33, 200, 90}, {13, 200, 90},
+    {2, 45, 1},    {901, 40, 1},   {2, 2, 1003}};
 
 static struct sample varied(int index) {
   const int64_t *size = varied_shapes[index / 4];
@@ -92,7 +93,7 @@ static struct strategy strategy_of(const struct sample *s) {
   return strategy_choose(&product, &usual[type]);
 }
 
-enum { FEATURES = STRATEGY_ANY + 8 };
+enum { FEATURES = STRATEGY_ANY + 9 };
 
 static unsigned features_of(const struct sample *s) {
   const struct strategy chosen = strategy_of(s);
@@ -104,7 +105,8 @@ static unsigned features_of(const struct sample *s) {
       chosen.depth_pieces > 1,
       chosen.staged && s->rows > s->cols,
       chosen.last_rows > 0 || usual[type].kernels->lanes == 2,  // which leave too little empty
-      chosen.kernel->family == FAMILY_CHAINS};
+      chosen.kernel->family == FAMILY_CHAINS,
+      chosen.kernel->family == FAMILY_FOLDED || usual[type].kernels->lanes == 2};
   unsigned features = 1U << chosen.kind;
   for (int i = 0; i < LENGTH_OF(choices); i++)
     features |= (unsigned)choices[i] << (STRATEGY_ANY + i);
@@ -159,6 +161,19 @@ TEST(every_tile_is_right_and_gives_the_same_bits) {
     }
   }
   settings_set_target(&usual[type]);
+}
+
+TEST(few_rows_are_right_at_every_fold) {
+  uint64_t seed = 11;
+  for (int i = 0; i < 20 * effort; i++) {
+    struct sample s =
+        sample_plain(type, 1 + i % 8, draw_size(&seed, 26), 9 + draw_size(&seed, 400));
+    s.trans_a = i & 8;
+    s.trans_b = i & 16;
+    s.starts_at_guard = i & 32;
+    s.beta = i % 3 * 0.5;
+    assert_true(sample_passes(s));
+  }
 }
 
 TEST(the_address_of_an_operand_does_not_change_a_bit) {
@@ -357,7 +372,7 @@ TEST(stale_workspace_and_padding_lanes_raise_no_false_invalid_flag) {
     fill(&s.b, i % 3 ? INFINITY : 1);
     const struct workspace workspace = workspace_acquire();
     const uint32_t signalling_nan = type == TYPE_F32 ? 0x7fa00000 : 0x7ff40000;
-    for (int64_t at = 0; at < workspace.bytes; at += 4) {
+    for (int64_t at = 0; at < workspace_bytes(workspace); at += 4) {
       memcpy(workspace.memory + at, &signalling_nan, 4);
     }
     workspace_release(workspace);
@@ -419,6 +434,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(random_products_match_the_reference),
       cmocka_unit_test(every_strategy_is_reached_and_right),
       cmocka_unit_test(every_tile_is_right_and_gives_the_same_bits),
+      cmocka_unit_test(few_rows_are_right_at_every_fold),
       cmocka_unit_test(the_address_of_an_operand_does_not_change_a_bit),
       cmocka_unit_test(products_larger_than_the_caches_are_right),
       cmocka_unit_test(thread_count_and_tracing_do_not_change_a_bit),

@@ -33,6 +33,11 @@ static void check_arithmetic(real numbers[LANES + 4][LANES + 4]) {
     assert_true(stored[i] == numbers[0][i + 1] * numbers[1][i] + numbers[2][i]);
     assert_true(in_order[i] == stored[i]);
   }
+  vec_places places = {0};
+  for (int i = 0; i < LANES * WORDS_A_LANE; i++)
+    places[i] = (i / WORDS_A_LANE * 3 + 1) % LANES * WORDS_A_LANE + i % WORDS_A_LANE;
+  const vec permuted = vec_permute(v[1], places);
+  for (int i = 0; i < LANES; i++) assert_true(permuted[i] == numbers[1][(i * 3 + 1) % LANES]);
   quad sums;
   vec_sum4(v, &sums);
   for (int j = 0; j < 4; j++) {
@@ -49,8 +54,12 @@ static void check_transpose(real numbers[LANES + 4][LANES + 4]) {
     vec v[TRANSPOSE_DEPTH];
     vec_load_transposed((struct lines){(const real *)numbers, LANES + 4, lines}, depth, v);
     for (int d = 0; d < TRANSPOSE_DEPTH; d++) {
-      for (int lane = 0; lane < LANES; lane++)
-        assert_true(v[d][lane] == (d < depth ? numbers[at_most(lane, lines - 1)][d] : 0));
+      for (int lane = 0; lane < LANES; lane++) {
+        bool found = false;
+        for (int line = lane < lines ? lane : 0; line <= at_most(lane, lines - 1); line++)
+          found |= v[d][lane] == (d < depth ? numbers[line][d] : 0);
+        assert_true(found);
+      }
     }
   }
 }
