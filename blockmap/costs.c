@@ -14,10 +14,12 @@ enum {
 static const double tile_overhead_cycles = 8;
 static const double unusual_tile_slowdown = 1.025;
 static const double short_reads_slowdown = 3;  // for a tile less tall, packed by first use
+static const double unhurried_strips = 14;
 static const double slab_overhead_cycles = 60;
-static const double from_l2_slowdown = 1.1;      // for a second operand that does not stay in L1
-static const double straddling_slowdown = 1.15;  // for vectors that cross cache lines
-static const double dot_overhead_cycles = 14;
+static const double from_l2_slowdown = 1.1;  // for a second operand that does not stay in L1
+static const double dots_from_l2_slowdown = 1.06;
+static const double straddling_slowdown = 1.04;  // for vectors that cross cache lines
+static const double dot_overhead_cycles = 10;
 static const double dot_column_cycles = 7;  // adding across lanes, and storing
 static const double folded_step_cycles = 1.4;
 static const double no_slack_slowdown = 1.12;    // for just enough sums to hide the latency
@@ -149,10 +151,12 @@ static void by_tiles(const struct model *m, struct strategy *s) {
                              ? copy_cycles(m, m->cols, m->depth, m->tile_cols) + m->far_cycles[RHS]
                              : m->cols * m->depth / (double)m->lanes / 2;
   double multiplying = overlapped(m->tile_cycles, packs_rhs ? 0 : m->far_cycles[RHS]);
-  if (s->access[LHS] == PACKED_BY_FIRST_USE)
-    multiplying =
-        overlapped(multiplying, m->far_cycles[LHS] * (m->is_usual ? 1 : short_reads_slowdown)) +
-        lhs_copy;
+  if (s->access[LHS] == PACKED_BY_FIRST_USE) {
+    // Few strips prefetch the next tile in a hurry, and a short tile reads short pieces.
+    const double slowdown =
+        max2(unhurried_strips / m->strips, m->is_usual ? 1 : short_reads_slowdown);
+    multiplying = overlapped(multiplying, m->far_cycles[LHS] * slowdown) + lhs_copy;
+  }
   s->cycles = multiplying + packing_cycles(s, LHS) + packing_cycles(s, RHS);
 }
 
@@ -180,7 +184,9 @@ static void by_streaming(const struct model *m, struct strategy *s) {
 
 static double dot_cycles(const struct model *m, bool straddles) {
   const double multiply_adds = m->cols * (double)m->tile_rows;
-  const double for_whole_lines = from_l2_slowdown * (straddles ? straddling_slowdown : 1);
+  const bool rhs_in_l1 = m->cols * (double)(m->slab_depth * m->element_bytes) <= m->cache->l1_bytes;
+  const double for_whole_lines =
+      (rhs_in_l1 ? 1 : dots_from_l2_slowdown) * (straddles ? straddling_slowdown : 1);
   const double slowdown =
       1 + (for_whole_lines - 1) * (double)(m->lanes * m->element_bytes) / CACHE_LINE_BYTES;
   const double a_step = max2(multiply_adds / 2 * slowdown, m->strips * FMA_LATENCY);
@@ -205,7 +211,7 @@ static void by_dots(const struct model *m, struct strategy *s) {
   }
   const double lhs_stream = s->access[LHS] == IN_PLACE ? m->far_cycles[LHS] : 0;
   const double rhs_fetch = s->access[RHS] == IN_PLACE ? m->far_cycles[RHS] : s->again_cycles[RHS];
-  const double scattering = product->dst_row_stride == 1 ? 0 : m->rows * m->cols / 2;
+  const double scattering = product->dst_row_stride == 1 ? 0 : m->rows * m->cols * 0.8;
   // Several strips hide only about half of the fetch.
   const double unhidden = m->strips > 2 ? lhs_stream / 2 : 0;
   s->cycles = max2(dot_cycles(m, straddles) + unhidden, lhs_stream) + packing_cycles(s, LHS) +
