@@ -223,7 +223,7 @@ static void set_tile(struct model *m, const struct kernel *kernel, bool is_usual
   m->tile_rows = kernel->tile[LHS];
   m->tile_cols = kernel->tile[RHS];
   m->strips = (double)divide_up(m->product->cols, m->tile_cols);
-  m->latency = kernel->family == FAMILY_CHAINS      ? 1
+  m->latency = kernel->family == FAMILY_CHAINS      ? 1.4
                : m->slab_depth > OUT_OF_ORDER_DEPTH ? FMA_LATENCY * no_slack_slowdown
                                                     : 2;
   if (kernel->family != FAMILY_DOT)

@@ -15,6 +15,13 @@ INLINE run_function *function_for(enum fetching fetching, int64_t rows, int64_t 
                       [(uint64_t)rows % LANES != 0];
 }
 
+// The most columns that any tile has with at least so many vectors.
+INLINE int64_t widest_for(int vectors) {
+  int64_t widest = 0;
+  UNROLLED (c, MOST_COLS, MOST_COLS) widest += IS_NEEDED(vectors, c + 1);
+  return widest;
+}
+
 INLINE struct place first_tile(const struct product *product) {
   return (struct place){product->lhs.data, product->rhs.data, product->dst};
 }
@@ -124,6 +131,15 @@ INLINE struct strips strips_of(const struct product *product, int64_t widest) {
   return (struct strips){{wider, count - wider}, {width + 1, width}};
 }
 
+// Few rows take wider strips. For two vectors that pays only over several steps.
+INLINE struct strips strips_across(struct tile_size tile, const struct product *product,
+                                   int64_t rows) {
+  if (product->rhs.tile_stride) return strips_of(product, tile.cols);
+  if (rows <= LANES) return strips_of(product, widest_for(1));
+  if (rows <= 2 * (int64_t)LANES && product->depth >= 12) return strips_of(product, widest_for(2));
+  return strips_of(product, tile.cols);
+}
+
 // A masked load waits for any masked store that its whole vector overlaps. Taking every other strip
 // first keeps the two apart.
 INLINE bool reads_over_last_store(const struct product *product) {
@@ -134,9 +150,7 @@ INLINE bool reads_over_last_store(const struct product *product) {
 // Keeps one tile of rows in L1, and runs the rhs past it.
 INLINE void run_across(struct tile_size tile, const struct product *product, struct run *run,
                        struct place at, int64_t rows) {
-  const bool widens = tile.cols < WIDE_COLS && rows <= LANES && !product->rhs.tile_stride;
-  const struct strips strips =
-      widens ? strips_of(product, WIDE_COLS) : strips_of(product, tile.cols);
+  const struct strips strips = strips_across(tile, product, rows);
   if (product->prefetch == PREFETCH_NEXT_LHS) {
     // From the end of its first line, since a line that it shares with this tile is here already.
     const int64_t depth = product->depth;
@@ -249,10 +263,14 @@ INLINE void multiply(struct tile_size tile, loop_function *down, loop_function *
                      const struct product *product) {
   struct run run;
   run.edge_lanes = edge_lanes_of(product);
-  if (product->rows <= tile.rows && product->cols <= tile.cols && !product->prefetch) {
+  const int64_t widest = product->rhs.tile_stride ? tile.cols : MOST_COLS;
+  run_function *const one_tile =
+      product->rows <= tile.rows && product->cols <= widest && !product->prefetch
+          ? function_for(FETCH_NOTHING, product->rows, product->cols)
+          : NULL;
+  if (one_tile) {
     const struct place at = first_tile(product);
-    function_for(FETCH_NOTHING, product->rows, product->cols)(product, &run, at.lhs, at.rhs, at.dst,
-                                                              1);
+    one_tile(product, &run, at.lhs, at.rhs, at.dst, 1);
   } else if (goes_across(tile, product)) {
     across(product, &run);
   } else {
