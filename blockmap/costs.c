@@ -262,7 +262,7 @@ static const struct kernel *choose_tile(struct model *m, const struct kernel_lis
   for (const struct kernel *kernel = list->kernels; kernel < list->kernels + list->count;
        kernel++) {
     // A very narrow tile would load the lhs again for too few multiply-adds.
-    const bool too_narrow = kernel->tile[RHS] <= 2 && m->product->cols > kernel->tile[RHS];
+    const bool too_narrow = best && kernel->tile[RHS] <= 2 && m->product->cols > kernel->tile[RHS];
     if (kernel->family != FAMILY_OUTER || too_narrow) continue;
     set_tile(m, kernel, !best);
     trial.cycles = m->tile_cycles;
