@@ -1,5 +1,7 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.11)
 pkg_check_modules(YAJL REQUIRED yajl)
+pkg_check_modules(LIBDW REQUIRED libdw)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
@@ -17,7 +19,8 @@ target_include_directories(bench_base SYSTEM PRIVATE ${UTHASH_INCLUDE_DIR})
 target_link_libraries(bench_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(bench-worker
-  worker/check.c worker/identity.c worker/libxsmm.c worker/main.c worker/onednn.c worker/threads.c)
+  worker/check.c worker/identity.c worker/libxsmm.c worker/main.c worker/onednn.c worker/sampler.c
+  worker/threads.c)
 target_link_libraries(bench-worker PRIVATE bench_base)
 
 add_library(gemmscope_record MODULE record/forward.c record/recorder.c)
@@ -28,21 +31,25 @@ set_target_properties(bench-worker gemmscope_record PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gemmscope)
 
 add_library(bench_parts STATIC
-  commands/compare.c commands/findings.c commands/info.c commands/inputs.c commands/options.c
-  commands/outputs.c commands/record.c commands/report.c commands/run.c commands/traced.c
+  commands/compare.c commands/explained.c commands/findings.c commands/info.c commands/inputs.c
+  commands/options.c commands/outputs.c commands/record.c commands/report.c commands/run.c commands/traced.c
   compare/live.c compare/phases.c compare/sequential.c
-  explain/causes.c explain/explain.c
+  explain/examine.c explain/explain.c explain/ledger.c explain/remedies.c explain/sampled_causes.c
+  explain/traced_causes.c
+  formats/chrome_trace.c formats/explanation_file.c formats/explanation_text.c formats/picture.c
   formats/comparison_file.c formats/csv.c formats/export.c formats/fields.c formats/html.c
   formats/json.c formats/markdown.c formats/result_file.c formats/table.c formats/trace_file.c
   results/comparison.c results/history.c results/measured.c results/profile.c results/run.c
-  results/summary.c results/verdict.c
+  results/explanation.c results/summary.c results/verdict.c
+  scope/fold.c scope/instructions.c scope/loops.c scope/phases.c scope/scope.c scope/symbols.c
   shapes/mkl_log.c shapes/onednn_log.c shapes/rows.c shapes/shape.c shapes/sizes.c shapes/sources.c
   shapes/table.c shapes/workload.c
   support/files.c support/statistics.c ${CMAKE_CURRENT_BINARY_DIR}/embedded.c
   timing/compile.c timing/contest.c timing/fairness.c timing/machine.c timing/peers.c timing/process.c)
 add_dependencies(bench_parts bench_embedded)
 target_link_libraries(bench_parts PUBLIC bench_base gemmscope gemmscope_files
-  PkgConfig::GEMMSCOPE_HWLOC PkgConfig::JANSSON ${YAJL_LINK_LIBRARIES} ${CSV_LIBRARY})
+  PkgConfig::GEMMSCOPE_HWLOC PkgConfig::JANSSON ${YAJL_LINK_LIBRARIES} ${CSV_LIBRARY}
+  ${LIBDW_LINK_LIBRARIES} ${ZYDIS_LIBRARY})
 
 add_executable(bench main.c)
 target_link_libraries(bench PRIVATE bench_parts)

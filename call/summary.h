@@ -45,12 +45,14 @@ struct plan_summary {
   int32_t threads;
   int32_t threads_wanted;   // more than `threads` if the pool was busy or could not grow
   int32_t threads_allowed;  // by the settings, whatever the work; 0 if never looked up
+  int32_t cores;            // that its threads may run on; 0 if never looked up
   int32_t tile[SIDES], slab_depth, depth_pieces;
   float tile_fill;
   int64_t blocks;
   bool flipped;  // the engine computed the transpose
   bool packs[SIDES];
   bool long_call;  // expected to dwarf the cost of reading a thread's CPU time
+  double (*saturate_fma)(int64_t iterations);  // the kernels' own, to measure their peak
 };
 
 #endif

@@ -88,7 +88,7 @@ void job_perform(const struct call *call, struct product *product, struct call_o
   struct job job;
   open_job(call, product, &job);
   if (__builtin_expect(atomic_load_explicit(&trace_running, memory_order_relaxed), 0)) {
-    job.recorder = trace_claim(call);
+    job_trace_claim(&job, call);
   }
   struct strategy tiny;
   if (strategy_choose_tiny(product, job.target, &tiny)) {
@@ -101,7 +101,7 @@ void job_perform(const struct call *call, struct product *product, struct call_o
   job_run(&job);
   if (job.recorder) job_trace_done(&job);
   finish(&job);
-  if (job.recorder) trace_close(job.recorder);
+  if (job.recorder) job_trace_close(&job);
 }
 
 struct plan_summary job_foresee(const struct call *call, struct call_origin origin) {

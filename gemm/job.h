@@ -15,6 +15,7 @@ struct job {
   struct product *product;          // the whole of it, as the kernels see it
   bool flipped;                     // the product is the transpose of the caller's
   struct trace_recorder *recorder;  // null unless this call is traced
+  int earlier_flags;  // of floating point, which tracing holds back to see this call's own
 
   // Set by planning.
   const struct plan *plan;

@@ -1,6 +1,7 @@
 #include "gemm/job_trace.h"
 
 #include "call/clock.h"
+#include "pool/float_env.h"
 
 // About 200 us, beside which reading a thread's CPU time and page faults, in 1 us, does not matter.
 static const double long_call_cycles = 500000;
@@ -17,6 +18,7 @@ struct plan_summary job_summarise(const struct job *job, const struct strategy *
       .depth_pieces = (int32_t)strategy->depth_pieces,
       .tile_fill = (float)plan_tile_fill(job->product, kernels->lanes, strategy),
       .blocks = 1,
+      .saturate_fma = kernels->saturate_fma,
       .flipped = job->flipped,
       .long_call = strategy->cycles >= long_call_cycles,
   };
@@ -43,12 +45,30 @@ static void note_activity(const struct job *job, bool call_ended) {
   }
 }
 
+void job_trace_claim(struct job *job, const struct call *call) {
+  job->recorder = trace_claim(call);
+  if (!job->recorder) return;
+  uint8_t *offsets = job->recorder->call.line_offsets;
+  for (enum side side = LHS; side < SIDES; side++)
+    offsets[job_callers_side(job, side)] =
+        (uintptr_t)job->product->operands[side].data % CACHE_LINE_BYTES;
+  offsets[DST] = (uintptr_t)job->product->dst % CACHE_LINE_BYTES;
+  job->earlier_flags = float_flags_take(FLOAT_SUBNORMAL_FLAGS);
+}
+
+void job_trace_close(const struct job *job) {
+  job->recorder->call.met_subnormals = float_flags_raised() & FLOAT_SUBNORMAL_FLAGS;
+  float_flags_set(job->earlier_flags);
+  trace_close(job->recorder);
+}
+
 void job_trace_planned(const struct job *job) {
   const struct pool_team *team = &job->team;
   struct plan_summary summary = job_summarise(job, &job->plan->strategy);
   summary.threads = job->plan->threads;
   summary.threads_wanted = team->threads < team->wanted ? team->wanted : summary.threads;
   summary.threads_allowed = team->limit;
+  summary.cores = team->cores;
   summary.blocks = job->plan->map.blocks;
   if (summary.threads > 1) summary.provider = pool_provider_name(team->provider);
   note_activity(job, false);

@@ -10,6 +10,10 @@ struct plan_summary job_summarise(const struct job *job, const struct strategy *
 // What a thread does first with a block.
 enum state job_first_state(const struct job *job, const struct strategy *strategy);
 
+// Around the whole of a job. The first sets its recorder, unless this call is not to be traced.
+void job_trace_claim(struct job *job, const struct call *call);
+void job_trace_close(const struct job *job);
+
 // Around the run of a traced job, while it has its team.
 void job_trace_planned(const struct job *job);
 void job_trace_done(const struct job *job);

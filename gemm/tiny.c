@@ -33,5 +33,5 @@ void job_run_tiny(const struct job *job, const struct strategy *strategy) {
   } else {
     strategy->kernel->multiply(job->product);
   }
-  if (lane) trace_close(job->recorder);
+  if (lane) job_trace_close(job);
 }

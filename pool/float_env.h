@@ -20,6 +20,15 @@ static inline void float_flags_set(int flags) {
   if ((unsigned)flags & ~state) _mm_setcsr(state | (unsigned)flags);
 }
 
+enum { FLOAT_SUBNORMAL_FLAGS = _MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW };
+
+// Clears these flags, and returns those that were raised.
+static inline int float_flags_take(int flags) {
+  const unsigned state = _mm_getcsr();
+  if (state & (unsigned)flags) _mm_setcsr(state & ~(unsigned)flags);
+  return (int)state & flags;
+}
+
 #else
 #include <fenv.h>
 
@@ -34,6 +43,14 @@ static inline void float_mode_adopt(const float_mode *mode) {
 }
 static inline int float_flags_raised(void) { return fetestexcept(FE_ALL_EXCEPT); }
 static inline void float_flags_set(int flags) { feraiseexcept(flags & ~fetestexcept(flags)); }
+
+enum { FLOAT_SUBNORMAL_FLAGS = FE_UNDERFLOW };
+
+static inline int float_flags_take(int flags) {
+  const int raised = fetestexcept(flags);
+  feclearexcept(raised);
+  return raised;
+}
 #endif
 
 #endif

@@ -131,7 +131,9 @@ struct pool_team pool_acquire(const struct pool_request *request) {
                  &team);
     team.provider = POOL_ALONE;
   } else {
-    settle_limit(request, recent_affinity(&team), &team);
+    const struct affinity *affinity = recent_affinity(&team);
+    team.cores = affinity->cores;
+    settle_limit(request, affinity, &team);
     team.threads = gather_threads(&team);
     if (team.threads == 1) {
       team.provider = POOL_ALONE;

@@ -32,6 +32,7 @@ struct pool_team {
   int threads;  // the caller included; fewer than wanted if the pool is taken or cannot grow
   int wanted;   // by the work and the limit
   int limit;    // whatever the work
+  int cores;    // in the affinity mask; 0 if that was not read
   bool worth_waking;
   int host_threads;
   const struct host_blas *blas;

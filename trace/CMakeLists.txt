@@ -1,5 +1,5 @@
-# bench writes its files in the same way.
-add_library(gemmscope_files OBJECT files.c)
+# bench writes its files, and draws its axes, in the same way.
+add_library(gemmscope_files OBJECT axis.c files.c)
 target_link_libraries(gemmscope_files PUBLIC Threads::Threads m)
 
 add_library(gemmscope_trace OBJECT

@@ -24,10 +24,3 @@ struct label trace_thread_name(int caller, int thread) {
   if (caller) return make_label("caller %d", caller + 1);
   return thread ? make_label("worker %d", thread) : make_label("caller");
 }
-
-struct label trace_duration_label(double ns) {
-  static const char *const units[] = {"ns", "us", "ms", "s"};
-  int unit = 0;
-  for (; unit < 3 && ns >= 1000; unit++) ns /= 1000;
-  return make_label("%.4g %s", ns, units[unit]);
-}

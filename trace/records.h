@@ -4,6 +4,7 @@
 #define TRACE_RECORDS_H
 
 #include "call/summary.h"
+#include "trace/axis.h"
 
 struct trace_counts {
   int64_t instructions, cycles;
@@ -43,6 +44,8 @@ struct trace_call {
   int caller;
   struct call shape;  // with the kind of its beta, and no alpha
   struct plan_summary plan;
+  uint8_t line_offsets[MATRICES];  // bytes from a cache line to each matrix
+  bool met_subnormals;
 };
 
 // One block's spans, summed up.
@@ -61,6 +64,5 @@ static inline int64_t trace_span_start_ns(const struct trace_thread *thread, int
 }
 
 struct label trace_thread_name(int caller, int thread);
-struct label trace_duration_label(double ns);
 
 #endif

@@ -96,14 +96,19 @@ static void write_call_arguments(FILE *file, const struct trace_call *call) {
   fputc(',', file);
   write_shape(file, &call->shape);
   fprintf(file, ",\"wall_ns\":%" PRId64, call->wall_ns);
+  for (enum side m = LHS; m < MATRICES; m++) {
+    if (call->line_offsets[m])
+      fprintf(file, ",\"misaligned_%c\":%d", "abc"[m], call -> line_offsets[m]);
+  }
+  if (call->met_subnormals) fputs(",\"subnormals\":true", file);
   fprintf(file,
           ",\"plan\":{\"isa\":\"%s\",\"strategy\":\"%s\",\"provider\":\"%s\",\"threads\":%d,"
           "\"threads_wanted\":%d,"
-          "\"threads_allowed\":%d,\"blocks\":%" PRId64
+          "\"threads_allowed\":%d,\"cores\":%d,\"blocks\":%" PRId64
           ",\"tile_rows\":%d,\"tile_cols\":%d,\"tile_fill\":%.4f,\"slab_depth\":%d,"
           "\"depth_pieces\":%d,\"transposed\":%s,\"pack_lhs\":%s,\"pack_rhs\":%s},\"threads\":[",
           plan->isa, plan->strategy, plan->provider, plan->threads, plan->threads_wanted,
-          plan->threads_allowed, plan->blocks, plan->tile[LHS], plan->tile[RHS],
+          plan->threads_allowed, plan->cores, plan->blocks, plan->tile[LHS], plan->tile[RHS],
           (double)plan->tile_fill, plan->slab_depth, plan->depth_pieces, truth(plan->flipped),
           truth(plan->packs[LHS]), truth(plan->packs[RHS]));
   for (int t = 0; t < plan->threads; t++) {

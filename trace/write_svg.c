@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "call/peak.h"
 #include "trace/log.h"
 
 enum {
@@ -106,25 +107,6 @@ static void draw_lane(FILE *file, const struct trace_call *call, int t) {
   }
 }
 
-// Ticks fall on 1, 2 or 5 times a power of ten.
-static void draw_axis(FILE *file, const struct trace_call *call) {
-  const int y = call->plan.threads * lane_height(call);
-  const double rough = fmax((double)call->wall_ns / 8, 1);
-  const double power = pow(10, floor(log10(rough)));
-  const double step = power * (rough > 5 * power   ? 10
-                               : rough > 2 * power ? 5
-                               : rough > power     ? 2
-                                                   : 1);
-  fprintf(file, "<path d=\"M%d %dh%d\" stroke=\"#555\"/>\n", LANES_X, y, LANES_WIDTH);
-  for (int tick = 0; tick * step <= (double)call->wall_ns; tick++) {
-    const double x = x_of(call, tick * step);
-    fprintf(file,
-            "<path d=\"M%.1f %dv5\" stroke=\"#555\"/>"
-            "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%s</text>\n",
-            x, y, x, y + 18, tick ? trace_duration_label(tick * step).text : "0");
-  }
-}
-
 static double block_gflops(const struct trace_call *call, const struct trace_block *block,
                            const struct trace_block_times *times) {
   return call_element(&call->shape)->operations_a_step *
@@ -133,10 +115,11 @@ static double block_gflops(const struct trace_call *call, const struct trace_blo
          fmax((double)(times->end_ns - times->start_ns), 1);
 }
 
-// From dark purple for a standstill to yellow for the fastest block. Lightness alone tells.
+// From dark purple for a standstill to yellow for the peak. Lightness alone tells.
 static const int speed_colours[3][3] = {{68, 1, 84}, {33, 145, 140}, {253, 231, 37}};
 
 static unsigned speed_colour(double share) {
+  share = fmin(share, 1);
   const int from = share >= 0.5;
   unsigned colour = 0;
   for (int c = 0; c < 3; c++) {
@@ -150,7 +133,7 @@ static unsigned speed_colour(double share) {
 // The pieces of a split depth share their rectangle, side by side.
 static void draw_block(FILE *file, const struct trace_call *call, int t,
                        const struct trace_block *block, const struct trace_block_times *times,
-                       double fastest) {
+                       double peak) {
   const struct call *shape = &call->shape;
   const double col_width = MAP_WIDTH / (double)shape->cols;
   const double row_height = body_height(call) / (double)shape->rows;
@@ -166,7 +149,7 @@ static void draw_block(FILE *file, const struct trace_call *call, int t,
           "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"#%06x\" "
           "stroke=\"#fff\" stroke-width=\"0.6\"><title>block %" PRId64 " on %s: rows %" PRId64
           "-%" PRId64 ", cols %" PRId64 "-%" PRId64 ", depth %" PRId64 "-%" PRId64 ", %.1f GFLOP/s",
-          x, y, width, height, speed_colour(gflops / fastest), block->id,
+          x, y, width, height, speed_colour(gflops / peak), block->id,
           trace_thread_name(call->caller, t).text, block->start_row, block->end_row,
           block->start_col, block->end_col, block->start_depth, block->end_depth, gflops);
   write_ipc(file, times->counts);
@@ -176,20 +159,26 @@ static void draw_block(FILE *file, const struct trace_call *call, int t,
   fprintf(file,
           "<text x=\"%.1f\" y=\"%.1f\" font-size=\"%.1f\" text-anchor=\"middle\" fill=\"%s\" "
           "pointer-events=\"none\">%d</text>\n",
-          x + width / 2, y + height / 2 + size * 0.36, size,
-          gflops < 0.6 * fastest ? "#fff" : "#000", t);
+          x + width / 2, y + height / 2 + size * 0.36, size, gflops < 0.6 * peak ? "#fff" : "#000",
+          t);
+}
+
+// It takes under a millisecond, since a picture may be drawn while its program runs.
+static double peak_gflops_of(const struct trace_call *call) {
+  enum { RUNS = 12, ITERATIONS = 15000 };
+  static double peaks[TYPE_COUNT];
+  double *peak = &peaks[call->shape.type];
+  if (*peak == 0) *peak = measure_peak_gflops(call->plan.saturate_fma, RUNS, ITERATIONS);
+  return *peak;
 }
 
 static void draw_map(FILE *file, const struct trace_call *call) {
-  double fastest = 0;
-  for (int pass = 0; pass < 2; pass++) {
-    for (int t = 0; t < call->plan.threads; t++) {
-      const struct trace_thread *thread = &call->threads[t];
-      for (int32_t b = 0, cursor = 0; b < thread->block_count; b++) {
-        const struct trace_block_times times = trace_block_times(thread, b, &cursor);
-        fastest = fmax(fastest, block_gflops(call, &thread->blocks[b], &times));
-        if (pass == 1) draw_block(file, call, t, &thread->blocks[b], &times, fastest);
-      }
+  const double peak = peak_gflops_of(call);
+  for (int t = 0; t < call->plan.threads; t++) {
+    const struct trace_thread *thread = &call->threads[t];
+    for (int32_t b = 0, cursor = 0; b < thread->block_count; b++) {
+      const struct trace_block_times times = trace_block_times(thread, b, &cursor);
+      draw_block(file, call, t, &thread->blocks[b], &times, peak);
     }
   }
   const int y = body_height(call) + 6;
@@ -197,8 +186,8 @@ static void draw_map(FILE *file, const struct trace_call *call) {
           "<text x=\"%d\" y=\"-8\" fill=\"#555\">C by block (thread 0: caller)</text>\n"
           "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"8\" fill=\"url(#speed)\"/>\n"
           "<text x=\"%d\" y=\"%d\">0</text>"
-          "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%.3g GFLOP/s</text>\n",
-          MAP_X, MAP_X, y, MAP_WIDTH, MAP_X, y + 22, MAP_X + MAP_WIDTH, y + 22, fastest);
+          "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">a core's peak, %.3g GFLOP/s</text>\n",
+          MAP_X, MAP_X, y, MAP_WIDTH, MAP_X, y + 22, MAP_X + MAP_WIDTH, y + 22, peak);
 }
 
 static void draw_panel(FILE *file, const struct panel *panel, int y) {
@@ -216,7 +205,8 @@ static void draw_panel(FILE *file, const struct panel *panel, int y) {
       panel->which, panel->row->wall_ns.count, plan->strategy, plan->isa, plan->threads,
       plan->provider, plan->blocks);
   for (int t = 0; t < plan->threads; t++) draw_lane(file, call, t);
-  draw_axis(file, call);
+  trace_draw_axis(file, LANES_X, plan->threads * lane_height(call), LANES_WIDTH,
+                  (double)call->wall_ns);
   draw_map(file, call);
   fputs("</g>\n", file);
 }

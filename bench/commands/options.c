@@ -54,7 +54,7 @@ static const struct spec {
     OPTION("cold", NULL, cold, TIMING, "rotate operands so that none is in cache"),
     OPTION("no-findings", NULL, no_findings, RUN, "skip the search for cliffs and crossovers"),
     HEADING("Tracing:"),
-    OPTION("explain", NULL, explain, RUN, "say where each shape's time went"),
+    OPTION("explain", NULL, explain, RUN, "say where each library's time went, and try changes"),
     OPTION("trace", "FILE", trace, RUN, ".svg timeline, .json Chrome trace, or ruy text"),
     OPTION("counters", NULL, counters, RUN, "also count instructions and cycles"),
     HEADING("Output, where FILE may be - for standard output:"),

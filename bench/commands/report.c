@@ -1,6 +1,7 @@
 // bench report and bench explain: what stored files say.
 #include "bench/commands/commands.h"
 #include "bench/explain/explain.h"
+#include "bench/formats/explanation_text.h"
 #include "bench/formats/formats.h"
 #include "bench/formats/table.h"
 
@@ -11,6 +12,14 @@ static void print_table(const struct run *run) {
   FOR_EACH (result, run->results) table_print_row(&table, result);
   table_close(&table);
   print_sentences(stdout, "Findings:", &run->findings);
+  FOR_EACH (result, run->results) {
+    if (result_is_explained(result)) print_phases(stdout, run, result);
+    FOR_EACH (speed, result->speeds) {
+      if (!speed->explanation) continue;
+      printf("\n  %s\n", method_sentence(speed));
+      print_losses_of(stdout, speed);
+    }
+  }
 }
 
 static bool report(const struct options *o, struct history *history) {

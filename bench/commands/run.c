@@ -43,9 +43,9 @@ static bool find_libraries(struct session *session) {
   for (struct peer *peer = peers->items; peer < peers->items + peers->count; peer++) {
     if (peer->source == keep(ENGINE_NAME)) session->engine = peer;
   }
-  if (!session->engine && (options->explain || options->trace || options->counters)) {
-    return fail("--explain, --trace and --counters follow gemmscope's own calls; add it to --vs");
-  }
+  if (!session->engine &&
+      (options->counters || (options->trace && !trace_writer_for(options->trace))))
+    return fail("--counters and a trace in ruy text follow gemmscope's own calls; add it to --vs");
   if (!workload_suits(&session->workload, peers, 1)) return false;
   widen_kernels(session);
   return true;
@@ -121,8 +121,10 @@ static int measure_and_report(struct session *session) {
   if (!run->results.count && interruption())
     return EXIT_TROUBLE;  // leave earlier outputs as they are
   if (!options->no_findings && !should_stop(session)) session_find(session);
-  const bool traces = session->engine && session_wants_traces(options) && !should_stop(session);
-  if (traces && !session_trace(session) && !status) status = EXIT_TROUBLE;
+  const bool explains =
+      options->explain || options->trace || options->counters || gemmscope_trace_requested();
+  if (explains && !should_stop(session) && !session_explain(session) && !status)
+    status = EXIT_TROUBLE;
   fflush(session->out);
   const bool written = outputs_write(options, &(struct history){&(struct step){.run = *run}, 1});
   return status || written ? status : EXIT_TROUBLE;

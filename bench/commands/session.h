@@ -1,8 +1,10 @@
-// The main command, as its stages share it: timing, then findings, then traced calls.
+// The main command, as its stages share it: timing, then findings, then explanations.
 #ifndef BENCH_COMMANDS_SESSION_H
 #define BENCH_COMMANDS_SESSION_H
 
 #include "bench/commands/commands.h"
+#include "bench/results/profile.h"
+#include "bench/support/files.h"
 
 struct session {
   const struct options *options;
@@ -17,9 +19,22 @@ struct session {
 // Looks for cliffs and crossovers, times each again, and prints and stores those that hold.
 void session_find(struct session *session);
 
-bool session_wants_traces(const struct options *options);
+// Does what --explain, --trace, --counters and the tracer's variables ask for.
+bool session_explain(struct session *session);
 
-// Makes traced calls of each shape, and writes or explains them.
-bool session_trace(struct session *session);
+// Null for a trace that only the engine can write: ruy text.
+file_writer *trace_writer_for(const char *path);
+
+// All zeros is an empty one, and stays so if no result had a call to trace.
+struct engine_traces {
+  char *picture, *chrome;  // as the tracer writes them
+  struct profile profile;
+  const struct call_group **groups;  // for each result; null where it has none
+};
+
+// Makes traced calls of each shape, and gives each result its breakdown.
+bool session_trace(struct session *session, struct engine_traces *traces);
+bool session_write_trace(const char *path);
+void engine_traces_free(struct engine_traces *traces);
 
 #endif

@@ -55,10 +55,7 @@ static struct change describe_trial(const struct contest *contest, const struct 
   change.base_ns = contest_estimate(contest, BASE, -1).value;
   change.head_ns = contest_estimate(contest, HEAD, -1).value;
   change.processes = (int64_t)trial->changes.count;
-  if (base->peer->identity.maker == MAKER_GEMMSCOPE &&
-      head->peer->identity.maker == MAKER_GEMMSCOPE) {
-    change.detail = compare_phases(contest, trial->verdict == VERDICT_SLOWER);
-  }
+  change.detail = compare_phases(contest, trial->verdict == VERDICT_SLOWER);
   return change;
 }
 

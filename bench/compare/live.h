@@ -14,7 +14,7 @@ struct live_request {
 // False if interrupted.
 bool compare_live(const struct live_request *request, struct comparison *comparison);
 
-// For two builds of gemmscope: which phase of this shape grew most, if `slower`, and any change of
+// Which phase of this shape grew most, if `slower`, and between builds of gemmscope any change of
 // plan. Kept, and empty if there is nothing to say.
 const char *compare_phases(const struct contest *contest, bool slower);
 

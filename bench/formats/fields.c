@@ -11,6 +11,7 @@ const struct member plan_members[] = {
     PLAN("threads", threads),
     PLAN("threads_wanted", threads_wanted),
     PLAN("threads_allowed", threads_allowed),
+    OPTIONAL(struct plan_summary, "cores", cores),
     PLAN("blocks", blocks),
     PLAN("tile_rows", tile[LHS]),
     PLAN("tile_cols", tile[RHS]),

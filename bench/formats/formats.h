@@ -17,6 +17,14 @@ bool profile_load(const char *path, struct profile *profile);
 file_writer write_result_file, write_result_csv;  // of a run
 file_writer write_result_markdown, write_page;    // of a history
 
+// A run's timelines, and what the engine's tracer wrote in the same format, or null.
+struct run_traces {
+  const struct run *run;
+  const char *engines_text;
+};
+
+file_writer write_picture, write_chrome_trace;  // of those
+
 // A writer of a run, or null for an unknown format.
 file_writer *export_writer(const char *format);
 

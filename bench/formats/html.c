@@ -1,8 +1,29 @@
 // The self-contained page: page.html, with the style, the script and the data put in.
+#include "bench/formats/explanation_text.h"
 #include "bench/formats/formats.h"
 #include "bench/formats/json.h"
 #include "bench/formats/text.h"
 #include "bench/results/summary.h"
+
+static json_t *page_explanation(const struct run *run, const struct result *result,
+                                const struct speed *speed) {
+  const double time_ns = result_call_ns(result, speed);
+  struct texts trials = trial_sentences(speed->explanation);
+  json_t *json =
+      json_pack("{so so so sf ss}", "method", text_to_json(method_sentence(speed)), "gap",
+                text_to_json(result_gap(run, result, speed)), "trials", texts_to_json(&trials),
+                "time_ns", time_ns, "time", time_label(result_unit(run, result), time_ns).text);
+  free(trials.items);
+  explanation_to_json(json, speed->explanation);
+  return json;
+}
+
+static json_t *phase_colours_to_json(void) {
+  json_t *json = json_object();
+  for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+    json_object_set_new(json, phase_styles[phase].name, json_string(phase_styles[phase].colour));
+  return json;
+}
 
 static json_t *page_speed(const struct run *run, const struct result *result,
                           const struct speed *speed) {
@@ -15,6 +36,8 @@ static json_t *page_speed(const struct run *run, const struct result *result,
   if (speed->status != STATUS_TIMED) return json_pack("{ss}", "failure", speed_failure(speed));
   json_t *json = json_pack("{ss}", "caveat", caveat_label(run, result, speed).text);
   members_to_json(json, members, speed);
+  if (speed->explanation)
+    json_object_set_new(json, "explanation", page_explanation(run, result, speed));
   return json;
 }
 
@@ -73,6 +96,7 @@ static json_t *page_data(const struct history *history) {
                 libraries, "results", results, "history", steps, "sentences",
                 texts_to_json(&sentences), "state_colours", state_colours_to_json());
   free(sentences.items);
+  json_object_set_new(data, "phase_colours", phase_colours_to_json());
   members_to_json(data, members, run);
   return data;
 }

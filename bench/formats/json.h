@@ -26,4 +26,8 @@ json_t *breakdown_to_json(const struct breakdown *breakdown);
 json_t *state_colours_to_json(void);
 json_t *change_to_json(const struct change *change);
 
+// These add to, and read from, a library's entry. The second returns null, or the key at fault.
+void explanation_to_json(json_t *json, const struct explanation *explanation);
+const char *explanation_from_json(const json_t *json, struct explanation **explanation);
+
 #endif

@@ -1,12 +1,13 @@
 // Results and comparisons as Markdown, for a job summary or a pull request.
 #include <ctype.h>
 
+#include "bench/formats/explanation_text.h"
 #include "bench/formats/formats.h"
 #include "bench/formats/text.h"
 #include "bench/results/summary.h"
 
 // GitHub cuts a job summary at 1 MiB, and a comment far sooner.
-enum { MOST_ROWS = 500 };
+enum { MOST_ROWS = 500, MOST_EXPLANATIONS = 30 };
 
 // Users' text, written so that it stays text.
 static void write_text(FILE *file, const char *text) {
@@ -79,6 +80,61 @@ static void write_results(FILE *file, const struct run *run) {
   free(libraries.items);
 }
 
+static void write_phase_row(FILE *file, const struct result *result, const struct speed *speed,
+                            struct unit unit) {
+  struct label cells[PHASE_COLUMNS];
+  phase_cells(result, speed, unit, cells);
+  fputs(speed ? "|" : "\n|", file);
+  for (int i = 0; i < PHASE_COLUMNS; i++) write_cell(file, cells[i].text);
+  for (int i = 0; !speed && i < PHASE_COLUMNS; i++) fputs(i ? " ---: |" : "\n| --- |", file);
+  fputc('\n', file);
+}
+
+static void write_losses(FILE *file, const struct speed *speed) {
+  const struct explanation *found = speed->explanation;
+  fputc('\n', file);
+  write_text(file, method_sentence(speed));
+  fputs(found->causes.count ? " Its largest losses:\n\n"
+        : found->has_causes ? " No loss reaches 5%.\n"
+                            : "\n",
+        file);
+  FOR_EACH (cause, found->causes) {
+    fprintf(file, "%td. ", cause - found->causes.items + 1);
+    write_text(file, keep_format("%s%s%s", cause_sentence(cause), *cause->advice ? " Try: " : "",
+                                 cause->advice));
+    fputc('\n', file);
+  }
+  struct texts sentences = trial_sentences(found);
+  write_list(file, NULL, &sentences);
+  free(sentences.items);
+}
+
+static void write_explanation(FILE *file, const struct run *run, const struct result *result) {
+  fprintf(file, "\n### Where the time went: %s\n", result_label(result).text);
+  struct texts gaps = {0};
+  write_phase_row(file, result, NULL, result_unit(run, result));
+  FOR_EACH (speed, result->speeds) {
+    if (explanation_has_phases(speed->explanation))
+      write_phase_row(file, result, speed, result_unit(run, result));
+    if (*result_gap(run, result, speed)) APPEND(&gaps, result_gap(run, result, speed));
+  }
+  write_list(file, NULL, &gaps);
+  free(gaps.items);
+  FOR_EACH (speed, result->speeds) {
+    if (speed->explanation) write_losses(file, speed);
+  }
+}
+
+static void write_explanations(FILE *file, const struct run *run) {
+  size_t count = 0;
+  FOR_EACH (result, run->results) {
+    if (result_is_explained(result) && ++count <= MOST_EXPLANATIONS)
+      write_explanation(file, run, result);
+  }
+  if (count > MOST_EXPLANATIONS)
+    fprintf(file, "\n%zu more explanations are in the page.\n", count - MOST_EXPLANATIONS);
+}
+
 static void write_history(FILE *file, const struct history *history) {
   fputs(
       "\n### History\n\n| Commit | Date | Change in time | Confirmed regressions | Verdict |\n| "
@@ -118,6 +174,7 @@ void write_result_markdown(FILE *file, const void *content) {
   write_list(file, "Libraries", &sentences);
   free(sentences.items);
   write_list(file, "Findings", &run->findings);
+  write_explanations(file, run);
   if (history->count > 1) write_history(file, history);
 }
 

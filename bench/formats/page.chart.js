@@ -90,3 +90,14 @@ function chart(spec) {
     legend(spec.series.map((s, i) => [s.name, seriesColour(i)])), svg
   ]);
 }
+
+/** @type {function(!Object<string, number>, !Object<string, string>, number): !Element} */
+function stackedBar(amounts, colours, length) {
+  const total = Object.values(amounts).reduce((sum, amount) => sum + amount, 0);
+  return element('div', {class: 'stack'}, Object.entries(amounts).map(([name, amount]) => {
+    const slice = element('span', {title: `${name}: ${(100 * amount / total).toFixed(1)}%`});
+    Object.assign(
+        slice.style, {width: `${100 * length * amount / total}%`, backgroundColor: colours[name]});
+    return slice;
+  }));
+}

@@ -189,19 +189,12 @@ function historyParts() {
 /** @return {!Array<!Element>} */
 function traceParts() {
   const colours = data.state_colours ?? {};
-  const parts = data.results.filter((r) => r.breakdown_ns).flatMap((r) => {
-    const states = Object.entries(r.breakdown_ns);
-    const total = states.reduce((sum, [, ns]) => sum + ns, 0);
-    return [
-      element('div', {}, [`${r.label}, ${threadsText(r.threads)}`]),
-      element('div', {class: 'stack'}, states.map(([state, ns]) => {
-        const slice = element('span', {title: `${state}: ${(100 * ns / total).toFixed(1)}%`});
-        Object.assign(
-            slice.style, {width: `${100 * ns / total}%`, backgroundColor: colours[state]});
-        return slice;
-      }))
-    ];
-  });
+  const parts =
+      data.results.filter((r) => r.breakdown_ns)
+          .flatMap(
+              (r) =>
+                  [element('div', {}, [`gemmscope, ${r.label}, ${threadsText(r.threads)}`]),
+                   stackedBar(r.breakdown_ns, colours, 1)]);
   if (parts.length) parts.unshift(legend(Object.entries(colours)));
   if (!data.timeline_svg) return parts;
   // As an image, a picture from a result file can run no script.
@@ -246,5 +239,6 @@ if (data.results.length) {
   fill('results', [sortableTable(resultColumns(), data.results)]);
 }
 if (data.findings?.length) fill('findings', [element('ul', {}, listItems(data.findings))]);
+fill('explanations', explanationParts(data.results, data.phase_colours));
 fill('traces', traceParts());
 fill('method', [machineList()]);

@@ -140,6 +140,7 @@ static json_t *speed_to_json(const struct speed *speed) {
   if (speed->status == STATUS_TIMED) {
     members_to_json(json, speed_members, speed);
     if (speed->threads_used) json_object_set_new(json, "unstable", json_boolean(speed->unstable));
+    if (speed->explanation) explanation_to_json(json, speed->explanation);
     return json;
   }
   json_object_set_new(json, "wrong", json_boolean(speed->status == STATUS_WRONG));
@@ -159,8 +160,12 @@ static json_t *result_to_json(const struct run *run, const struct result *result
   if (result->process_ends.count) json_object_set(json, "process_ends", ends);
   json_decref(ends);
   json_t *libraries = json_object();
-  FOR_EACH (speed, result->speeds)
-    json_object_set_new(libraries, speed->library, speed_to_json(speed));
+  FOR_EACH (speed, result->speeds) {
+    json_t *entry = speed_to_json(speed);
+    const char *gap = result_gap(run, result, speed);
+    if (*gap) json_object_set_new(entry, "gap", text_to_json(gap));
+    json_object_set_new(libraries, speed->library, entry);
+  }
   json_object_set_new(json, "libraries", libraries);
   if (!result->breakdown) return json;
   json_object_set_new(json, "plan", json_object());
@@ -257,7 +262,8 @@ static const char *speed_from_json(const json_t *json, struct speed *speed) {
   members_from_json(json, speed_members, speed);
   if (!holds(speed->gflops)) return "gflops";
   if (json_object_get(json, "ratio") && !holds(speed->ratio)) return "ratio";
-  return are_times(&speed->samples_ns) ? NULL : "samples_ns";
+  if (!are_times(&speed->samples_ns)) return "samples_ns";
+  return explanation_from_json(json, &speed->explanation);
 }
 
 static struct breakdown *breakdown_from_json(const json_t *result) {

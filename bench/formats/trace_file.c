@@ -40,7 +40,7 @@ static const struct {
 struct entry {
   struct label category, name;
   struct traced_call call;
-  double instructions, cycles;
+  double duration_us, instructions, cycles;
   struct shape_total total;
   bool reads_dst, scales_dst, has_plan, has_bad_shape;
   int thread_count;
@@ -49,6 +49,10 @@ struct entry {
 #define ENTRY(key, name) MEMBER(struct entry, key, name)
 static const struct member argument_members[] = {ENTRY("call", call.number),
                                                  ENTRY("wall_ns", call.wall_ns),
+                                                 ENTRY("misaligned_a", call.misaligned[LHS]),
+                                                 ENTRY("misaligned_b", call.misaligned[RHS]),
+                                                 ENTRY("misaligned_c", call.misaligned[DST]),
+                                                 ENTRY("subnormals", call.met_subnormals),
                                                  ENTRY("instructions", instructions),
                                                  ENTRY("cycles", cycles),
                                                  ENTRY("reads_c", reads_dst),
@@ -79,6 +83,7 @@ struct reader {
   struct entry entry;
   struct traced_thread threads[MOST_THREADS];
   struct call_group *current;  // of the last call, which the phases that follow belong to
+  int current_thread;
   struct shape_totals totals;
   double format;
   bool has_footer;
@@ -124,6 +129,7 @@ static int on_text(void *context, const unsigned char *bytes, size_t length) {
   copy_text(value.text, sizeof value.text, bytes, length);
   if (place == EVENT && strcmp(key, "cat") == 0) entry->category = value;
   if (place == EVENT && strcmp(key, "name") == 0) entry->name = value;
+  if (place == EVENT && strcmp(key, "dur") == 0) entry->duration_us = strtod(value.text, NULL);
   if (place == ARGUMENTS || place == TOTAL) set_shape_field(reader, value.text);
   if (place == ARGUMENTS || place == TOTAL)
     set_member(place == TOTAL ? total_members : argument_members, entry, key, value.text);
@@ -196,16 +202,18 @@ static int add_call(struct reader *reader) {
       return damaged(reader, "a thread's states do not sum to its call's time");
   }
   reader->current = profile_add_call(reader->profile, call);
+  reader->current_thread = 0;
   return true;
 }
 
 static int add_event(struct reader *reader) {
   const struct entry *entry = &reader->entry;
   if (strcmp(entry->category.text, "call") == 0 && entry->has_plan) return add_call(reader);
-  if (strcmp(entry->category.text, "phase") != 0 || !reader->current || entry->cycles <= 0)
-    return true;
+  reader->current_thread += strcmp(entry->category.text, "worker") == 0;
+  if (strcmp(entry->category.text, "phase") != 0 || !reader->current) return true;
   const enum state state = state_named(entry->name.text);
   if (state == STATE_COUNT) return damaged(reader, "a phase has a bad name");
+  profile_add_span(reader->current, reader->current_thread, state, entry->duration_us * 1000);
   reader->current->instructions[state] += entry->instructions;
   reader->current->cycles[state] += entry->cycles;
   return true;

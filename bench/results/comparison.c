@@ -112,12 +112,17 @@ static struct change compare_results(struct pairing *pairing, const struct resul
   mean_change_add(&pairing->value, ratio.value, time_ns);
   mean_change_add(&pairing->low, ratio.low, time_ns);
   mean_change_add(&pairing->high, ratio.high, time_ns);
-  return (struct change){.label = label,
-                         .detail = keep(doubt),
-                         .time_ratio = ratio,
-                         .verdict = doubt
-                                        ? VERDICT_INCONCLUSIVE
-                                        : verdict_unpaired(ratio, pairing->comparison->threshold)};
+  const enum verdict verdict =
+      doubt ? VERDICT_INCONCLUSIVE : verdict_unpaired(ratio, pairing->comparison->threshold);
+  const char *detail = keep(doubt);
+  if (verdict == VERDICT_SLOWER && explanation_has_phases(before->explanation) &&
+      explanation_has_phases(after->explanation)) {
+    const struct phased_call was = result_phased_call(base, before);
+    struct phased_call is = result_phased_call(head, after);
+    is.time_ns = was.time_ns * ratio.value;  // as if on base's machine
+    detail = phase_that_grew(was, is);
+  }
+  return (struct change){.label = label, .detail = detail, .time_ratio = ratio, .verdict = verdict};
 }
 
 static const char *thread_counts(const struct run *run) {

@@ -30,9 +30,10 @@ static struct call_group *group_of(struct profile *profile, const struct traced_
   const struct {
     struct shape_key shape;
     int32_t threads_wanted, threads_allowed;
+    int64_t is_confined;
     size_t part;
   } key = {shape_key(&call->shape, call->plan.threads, false), call->plan.threads_wanted,
-           call->plan.threads_allowed, part_of(profile, call->number)};
+           call->plan.threads_allowed, call->plan.cores == 1, part_of(profile, call->number)};
   const size_t at = index_add(&profile->index, &key, sizeof key, profile->count);
   if (at == profile->count)
     APPEND(profile,
@@ -82,6 +83,25 @@ static void add_waits(struct call_group *group, const struct traced_thread *thre
       fmin(idle_ns, longest_stall_ns * (count - 1) + stall_in(all_idle_ns) * count);
 }
 
+// Keeps whichever is nearer to the geometric mean so far, which a few stalls hardly move.
+static void choose_timeline(struct call_group *group, double wall_ns) {
+  group->sum_of_log_wall_ns += log1p(wall_ns);
+  const double usual = group->sum_of_log_wall_ns / group->calls;
+  group->timeline_is_of_last_call =
+      group->calls == 1 ||
+      fabs(log1p(wall_ns) - usual) <= fabs(log1p(group->timelines_wall_ns) - usual);
+  if (!group->timeline_is_of_last_call) return;
+  group->timelines_wall_ns = wall_ns;
+  group->timeline.count = 0;
+}
+
+void profile_add_span(struct call_group *group, int thread, enum state state, double duration_ns) {
+  double shares[PHASE_COUNT] = {0};
+  shares[phase_of_state(state)] = 1;
+  if (group->timeline_is_of_last_call)
+    timeline_add(&group->timeline, thread, duration_ns / fmax(group->timelines_wall_ns, 1), shares);
+}
+
 struct call_group *profile_add_call(struct profile *profile, const struct traced_call *call) {
   struct call_group *group = group_of(profile, call);
   for (enum state state = 0; state < STATE_COUNT; state++) {
@@ -93,6 +113,10 @@ struct call_group *profile_add_call(struct profile *profile, const struct traced
   group->all_calls = ++group->calls;
   group->all_ns = group->wall_ns += call->wall_ns;
   add_waits(group, call->threads);
+  for (enum side m = LHS; m < MATRICES; m++)
+    group->misaligned_ns[m] += call->misaligned[m] * call->wall_ns;
+  group->subnormal_ns += call->met_subnormals * call->wall_ns;
+  choose_timeline(group, call->wall_ns);
   return group;
 }
 
@@ -144,6 +168,7 @@ void profile_free(struct profile *profile) {
   FOR_EACH (group, *profile) {
     for (enum state state = 0; state < STATE_COUNT; state++)
       samples_free(&group->state_samples_ns[state]);
+    free(group->timeline.items);
   }
   free(profile->items);
   index_free(&profile->index);

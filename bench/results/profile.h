@@ -2,6 +2,7 @@
 #ifndef BENCH_RESULTS_PROFILE_H
 #define BENCH_RESULTS_PROFILE_H
 
+#include "bench/scope/phases.h"
 #include "bench/shapes/shape.h"
 #include "bench/support/index.h"
 #include "bench/support/statistics.h"
@@ -26,6 +27,12 @@ struct call_group {
   double page_faults;
   double found_asleep, absent;  // how many times a worker was, or never joined
   double instructions[STATE_COUNT], cycles[STATE_COUNT];
+  double misaligned_ns[MATRICES], subnormal_ns;  // the wall time of such calls
+
+  // One call of a usual length.
+  struct timeline timeline;
+  double timelines_wall_ns, sum_of_log_wall_ns;
+  bool timeline_is_of_last_call;
 };
 
 // All zeros, but for any `part_ends`, is an empty one.
@@ -53,10 +60,14 @@ struct traced_call {
   struct shape shape;
   struct plan_summary plan;  // with at least one thread
   const struct traced_thread *threads;
+  bool misaligned[MATRICES], met_subnormals;
 };
 
 // Returns the call's group, which is valid until the next is added.
 struct call_group *profile_add_call(struct profile *profile, const struct traced_call *call);
+
+// The next span of one thread of the call that was last added to the group.
+void profile_add_span(struct call_group *group, int thread, enum state state, double duration_ns);
 
 // What a trace says of all the calls of one shape, kept or not.
 struct shape_totals {

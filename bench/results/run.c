@@ -16,6 +16,7 @@ void result_free(struct result *result) {
     samples_free(&speed->samples_ns);
     samples_free(&speed->process_ns);
     samples_free(&speed->process_cpu_ns);
+    explanation_free(speed->explanation);
   }
   samples_free(&result->process_ends);
   free(result->speeds.items);
@@ -74,6 +75,41 @@ double result_peak_share(const struct run *run, const struct result *result) {
   const double peak = run->machine.peak_gflops[result->shape.call.type] *
                       fmin(result->threads, run->machine.usable_cores);
   return speed && peak > 0 ? speed->gflops.value / peak : 0;
+}
+
+struct unit result_unit(const struct run *run, const struct result *result) {
+  const struct speed *speed = result_speed(result, run->subject);
+  FOR_EACH (other, result->speeds) {
+    if (!speed) speed = result_speed(result, other->library);
+  }
+  return unit_for(speed ? result_call_ns(result, speed) : 0);
+}
+
+struct phased_call result_phased_call(const struct result *result, const struct speed *speed) {
+  return (struct phased_call){.library = speed->library,
+                              .time_ns = result_call_ns(result, speed),
+                              .phases = speed->explanation->phases,
+                              .threads = speed->explanation->threads};
+}
+
+const char *result_gap(const struct run *run, const struct result *result,
+                       const struct speed *peer) {
+  const struct speed *subject = result_speed(result, run->subject);
+  if (!subject || peer == subject || !explanation_has_phases(subject->explanation) ||
+      !explanation_has_phases(peer->explanation)) {
+    return keep("");
+  }
+  if (!result_has_sound_ratio(run, result, peer->library))
+    return keep_format("The gap between %s and %s is unreliable, since a timing was unstable.",
+                       peer->library, subject->library);
+  const struct phased_call ours = result_phased_call(result, subject);
+  const struct phased_call theirs = result_phased_call(result, peer);
+  const struct estimate ratio = estimate_bounded(peer->ratio);
+  if (ratio.low > 1 && theirs.time_ns > ours.time_ns)
+    return gap_sentence(theirs, ours, result_unit(run, result));
+  if (ratio.high < 1 && theirs.time_ns < ours.time_ns)
+    return gap_sentence(ours, theirs, result_unit(run, result));
+  return keep_format("%s takes as long as %s, within the noise.", peer->library, subject->library);
 }
 
 struct label case_label(const struct shape *shape, int threads, bool cold) {

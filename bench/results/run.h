@@ -3,6 +3,7 @@
 #ifndef BENCH_RESULTS_RUN_H
 #define BENCH_RESULTS_RUN_H
 
+#include "bench/results/explanation.h"
 #include "bench/timing/contest.h"
 #include "bench/timing/machine.h"
 #include "call/summary.h"
@@ -20,6 +21,7 @@ struct speed {
   struct estimate gflops;
   struct estimate ratio;  // the subject's speed over this one's
   struct samples samples_ns, process_ns, process_cpu_ns;
+  struct explanation *explanation;  // null unless it was looked at
 };
 
 struct result {
@@ -119,6 +121,17 @@ double result_peak_share(const struct run *run, const struct result *result);
 static inline struct shape_key result_key(const struct result *result) {
   return shape_key(&result->shape, result->threads, result->cold);
 }
+
+// The one that all of a result's explanation uses.
+struct unit result_unit(const struct run *run, const struct result *result);
+
+// Needs the speed's phases.
+struct phased_call result_phased_call(const struct result *result, const struct speed *speed);
+
+// How a peer's time differs from the subject's, by phase. Kept, and empty without both sides'
+// phases.
+const char *result_gap(const struct run *run, const struct result *result,
+                       const struct speed *peer);
 
 // Shape and threads.
 struct label case_label(const struct shape *shape, int threads, bool cold);

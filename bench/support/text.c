@@ -46,17 +46,32 @@ struct texts texts_split(const char *list) {
   return parts;
 }
 
-static struct label scaled(double amount, double step, const char *const *units) {
-  for (; units[1] && amount >= 999.5; units++) amount /= step;
-  return make_label("%.*f %s", amount < 9.995 ? 2 : amount < 99.95 ? 1 : 0, amount, *units);
+static int decimals_of(double amount) { return amount < 9.995 ? 2 : amount < 99.95 ? 1 : 0; }
+
+struct unit unit_for(double ns) {
+  static const struct unit units[] = {{1, "ns"}, {1e3, "us"}, {1e6, "ms"}, {1e9, "s"}};
+  const struct unit *unit = units;
+  while (unit + 1 < units + COUNT_OF(units) && ns >= 999.5 * unit->ns) unit++;
+  return *unit;
+}
+
+struct label amount_label(struct unit unit, double ns) {
+  const double amount = ns / unit.ns;
+  return amount < 0.005 ? make_label("0") : make_label("%.*f", decimals_of(amount), amount);
+}
+
+struct label time_label(struct unit unit, double ns) {
+  return make_label("%s %s", amount_label(unit, ns).text, unit.name);
 }
 
 struct label duration_label(double ns) {
-  return scaled(ns, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+  return time_label(unit_for(ns), ns);
 }
 
 struct label bytes_label(double bytes) {
-  return scaled(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL});
+  const char *const *unit = (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL};
+  for (; unit[1] && bytes >= 999.5; unit++) bytes /= 1024;
+  return make_label("%.*f %s", decimals_of(bytes), bytes, *unit);
 }
 
 struct label count_label(double count, const char *noun) {

@@ -24,6 +24,17 @@ const char *texts_join(const struct texts *texts, const char *separator);  // ke
 struct texts texts_split(const char *list);
 
 struct label duration_label(double ns);
+
+// One unit for several times, so that they compare at a glance.
+struct unit {
+  double ns;
+  const char *name;
+};
+
+struct unit unit_for(double ns);
+struct label amount_label(struct unit unit, double ns);  // "31.4"
+struct label time_label(struct unit unit, double ns);    // "31.4 us"
+
 struct label bytes_label(double bytes);
 struct label count_label(double count, const char *noun);  // "1 call", "2 calls"
 

@@ -92,7 +92,7 @@ static void set_up(const struct contest *contest, struct contender *contender,
   note_outcome(contender,
                process_start(process, &contender->peer->launch, contender->threads, &reply),
                &reply);
-  if (contest->batch_ends.count == 0) {
+  if (contest->batch_ends.count == 0 && !contest->is_trial) {
     ask(contest, contender, process, &(struct request){.kind = REQUEST_SETTLE}, &reply);
     if (contender->shape->call.depth >= DEEP) check_exactly(contest, contender, process);
   }
@@ -100,7 +100,7 @@ static void set_up(const struct contest *contest, struct contender *contender,
 }
 
 bool contest_verify_once(struct peer *peer, const struct shape *shape, int threads) {
-  struct contest contest = {.batch_ends.count = 1};  // as if past the first, which takes longer
+  struct contest contest = {.is_trial = true};
   struct process process = {0};
   contest_add(&contest, peer, shape, threads);
   set_up(&contest, &contest.contenders[0], &process);
@@ -160,7 +160,7 @@ bool contest_run_batch(struct contest *contest, double seconds) {
   for (size_t i = 0; i < count; i++) {
     struct contender *contender = &contest->contenders[i];
     // Once after timing as well, for a library that goes wrong only when it is warm.
-    if (batch == 0) ask(contest, contender, &processes[i], &request, &reply);
+    if (batch == 0 && !contest->is_trial) ask(contest, contender, &processes[i], &request, &reply);
     if (cpu_ns[i].count)
       samples_add(&contender->cpu_ns, median_of(cpu_ns[i].items, cpu_ns[i].count));
     samples_free(&cpu_ns[i]);

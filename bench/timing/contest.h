@@ -20,11 +20,12 @@ struct contender {
   double first_call_ns;
 };
 
-// All zeros but for the contenders and, if wanted, rotate_bytes.
+// All zeros but for the contenders and, if wanted, rotate_bytes and is_trial.
 struct contest {
   struct contender contenders[MOST_LIBRARIES];
   int count;
   int64_t rotate_bytes;
+  bool is_trial;              // a quick one, of libraries that have had the slower checks already
   struct samples batch_ends;  // rounds so far, after each batch
 };
 

@@ -9,24 +9,29 @@
 
 #include "bench/support/statistics.h"
 #include "call/cgroup.h"
+#include "call/peak.h"
 
 // Past this, a larger buffer is no slower.
 static const double largest_bandwidth_buffer = 1 << 30;
 
+static enum element_type looping_type;
+
+static double run_fma_loop(int64_t iterations) {
+  return gemmscope_run_fma_loop(elements[looping_type].bytes, iterations);
+}
+
 double machine_peak_gflops(enum element_type type) {
   enum { RUNS = 60, ITERATIONS = 200000 };  // about half a millisecond each
   static double peaks[TYPE_COUNT];
-  double *peak = &peaks[type];
-  for (int run = *peak > 0 ? RUNS : 0; run < RUNS; run++) {
-    const int64_t start_ns = now_ns();
-    const double flops = gemmscope_run_fma_loop(elements[type].bytes, ITERATIONS);
-    *peak = fmax(*peak, flops / (double)(now_ns() - start_ns));
-  }
-  return *peak;
+  looping_type = type;
+  if (peaks[type] == 0) peaks[type] = measure_peak_gflops(run_fma_loop, RUNS, ITERATIONS);
+  return peaks[type];
 }
 
 double machine_page_fault_ns(void) {
   enum { PAGES = 256 };
+  static double measured_ns;
+  if (measured_ns > 0) return measured_ns;
   const size_t page = (size_t)getpagesize();
   char *memory =
       mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -38,7 +43,7 @@ double machine_page_fault_ns(void) {
     times_ns[i] = (double)(now_ns() - start_ns);
   }
   munmap(memory, PAGES * page);
-  return median_of(times_ns, PAGES);
+  return measured_ns = median_of(times_ns, PAGES);
 }
 
 typedef uint64_t cache_line __attribute__((vector_size(64)));
@@ -82,9 +87,8 @@ static void *read_until_deadline(void *argument) {
   return NULL;
 }
 
-double machine_read_bandwidth(double bytes, int threads) {
-  const size_t count =
-      ((size_t)fmin(bytes, largest_bandwidth_buffer) / 64 / (size_t)threads | 3) + 1;
+static double measure_bandwidth(double bytes, int threads) {
+  const size_t count = ((size_t)bytes / 64 / (size_t)threads | 3) + 1;
   const size_t size = count * (size_t)threads * sizeof(cache_line);
   cache_line *lines =
       mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
@@ -105,6 +109,21 @@ double machine_read_bandwidth(double bytes, int threads) {
   }
   munmap(lines, size);
   return bandwidth;
+}
+
+double machine_read_bandwidth(double bytes, int threads) {
+  enum { STEPS_AN_OCTAVE = 2, LEAST_OCTAVE = 12, OCTAVES = 32 };
+  static struct {
+    int threads;
+    double bandwidth;
+  } known[STEPS_AN_OCTAVE * OCTAVES][2];
+  const long step =
+      lround(STEPS_AN_OCTAVE * fmax(log2(fmin(bytes, largest_bandwidth_buffer)), LEAST_OCTAVE));
+  __typeof__(&known[0][0]) entry = &known[step][threads > 1];
+  if (entry->threads != threads)
+    entry->bandwidth = measure_bandwidth(exp2((double)step / STEPS_AN_OCTAVE), threads);
+  entry->threads = threads;
+  return entry->bandwidth;
 }
 
 static double available_bytes(void) {

@@ -21,12 +21,13 @@ int machine_usable_cores(void);
 // One core's FMA peak with the kernels in use: the best of many short runs, measured once.
 double machine_peak_gflops(enum element_type type);
 
-// Bytes a nanosecond that so many threads read from a buffer of this size; 0 without memory.
+// Bytes a nanosecond that so many threads read from a buffer of about this size; 0 without memory.
+// Measured once.
 double machine_read_bandwidth(double bytes, int threads);
 
 double machine_free_memory_bytes(void);
 
-// What touching a new page takes; 0 without memory.
+// What touching a new page takes; 0 without memory. Measured once.
 double machine_page_fault_ns(void);
 
 // Enough operand copies to push each other out of every cache.

@@ -152,3 +152,13 @@ enum outcome process_ask(struct process *process, const struct request *request,
   if (reply->declined) return OUTCOME_DECLINED;
   return request->kind == REQUEST_VERIFY ? OUTCOME_WRONG : OUTCOME_FAILED;
 }
+
+enum outcome process_ask_afresh(struct process *process, const struct launch *launch, int threads,
+                                const struct operand_spec *operands, const struct request *request,
+                                struct reply *reply) {
+  const double timeout_s = 20 + 200 * request->call_ns / 1e9;
+  const struct request prepare = {.kind = REQUEST_PREPARE, .operands = *operands};
+  enum outcome outcome = process_start(process, launch, threads, reply);
+  if (outcome == OUTCOME_OK) outcome = process_ask(process, &prepare, timeout_s, reply);
+  return outcome == OUTCOME_OK ? process_ask(process, request, timeout_s, reply) : outcome;
+}

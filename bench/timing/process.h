@@ -35,6 +35,12 @@ enum outcome process_start(struct process *process, const struct launch *launch,
                            struct reply *reply);
 enum outcome process_ask(struct process *process, const struct request *request, double timeout_s,
                          struct reply *reply);
+
+// Starts a worker, prepares these operands and makes a request that has its `call_ns`. The process
+// must be ended either way.
+enum outcome process_ask_afresh(struct process *process, const struct launch *launch, int threads,
+                                const struct operand_spec *operands, const struct request *request,
+                                struct reply *reply);
 void process_end(struct process *process);
 
 // Whether a worker gets this variable as bench inherited it.

@@ -4,6 +4,7 @@
 
 #include "bench/worker/check.h"
 #include "bench/worker/library.h"
+#include "bench/worker/sampler.h"
 #include "bench/worker/threads.h"
 
 enum { MOST_TRACED_CALLS = 200 };
@@ -96,6 +97,14 @@ static bool trace(const struct request *request, struct reply *reply) {
   return ((int (*)(const char *))write)(request->path) == 0;
 }
 
+static void multiply_operands(int64_t calls) { multiply(&operands, calls); }
+
+static bool sample(const struct request *request, struct reply *reply) {
+  multiply_operands(1);  // which starts the library's threads
+  if (request->call_ns < (double)request->warm_ns) with_threads_apart(warm_up, request);
+  return succeeded(sampler_run(multiply_operands, request, &reply->sampling), reply);
+}
+
 static bool serve(const struct request *request, struct reply *reply) {
   switch (request->kind) {
     case REQUEST_LOAD:
@@ -114,6 +123,8 @@ static bool serve(const struct request *request, struct reply *reply) {
       return time_calls(request, reply);
     case REQUEST_TRACE:
       return trace(request, reply);
+    case REQUEST_SAMPLE:
+      return sample(request, reply);
   }
   return false;
 }

@@ -20,6 +20,7 @@ enum request_kind {
   REQUEST_VERIFY,    // one call, checked against a reference
   REQUEST_TIME,      // warm up for `warm_ns`, then call for about `run_ns`
   REQUEST_TRACE,     // the same, but traced into `path`
+  REQUEST_SAMPLE,    // the same, but sampled into `path`: the samples, then pages of code
 };
 
 struct operand_spec {
@@ -34,6 +35,7 @@ struct request {
   enum interface interface;
   struct operand_spec operands;
   int64_t warm_ns, run_ns;
+  double call_ns;  // as timed before, for tracing and sampling
   char path[PATH_MAX];
 };
 
@@ -57,6 +59,27 @@ struct library_identity {
   bool uses_openmp;
 };
 
+struct sample {
+  uint64_t address;
+  int64_t since_call_ns;
+  int32_t thread, cpu;  // thread 0 is the caller
+};
+
+enum { CODE_PAGE_BYTES = 4096 };
+
+struct code_page {
+  uint64_t address;
+  uint8_t bytes[CODE_PAGE_BYTES];
+};
+
+struct sampling {
+  int64_t samples, pages;
+  double call_ns;
+  uint64_t clock_code;  // where the system's code for reading the time starts
+  bool in_order;        // the calls were long enough for `since_call_ns` to mean something
+  bool met_subnormals;
+};
+
 struct reply {
   bool ok, declined;
   char problem[256];
@@ -64,6 +87,7 @@ struct reply {
   int threads_used;
   double waiting_share;  // of those threads' time, spent ready to run but with no core
   struct library_identity identity;
+  struct sampling sampling;
 };
 
 #endif

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from tests.support.harness import CALLER, Case
+from tests.support.harness import BENCH, CALLER, Case
 
 
 class PlantedCauses(Case):
@@ -43,3 +43,28 @@ class PlantedCauses(Case):
 
     def test_a_tiny_shape(self):
         self.assert_first("too small to thread", self.explain("--square 8"))
+
+    def explain_trace(self, *command):
+        self.call(*command, RUY_TRACE=1, RUY_TRACE_FILE="t.json")
+        return self.bench("explain t.json").stdout
+
+    def test_threads_confined_to_one_core(self):
+        one = ("taskset", "-c", min(os.sched_getaffinity(0)))
+        for shape in ("200x200x200x300", "1000x1000x1000x10"):
+            text = self.explain_trace(*one, CALLER, "threads=2", shape)
+            self.assert_first("threads confined to one core", text)
+        options = "--subject openblas --vs none --square 1000 --threads 2 --explain"
+        text = self.call(*one, BENCH, *options.split()).stdout
+        self.assertRegex(text, r"1\. (threads confined to one core|ran on one thread)")
+
+    def test_misaligned_operands_in_a_trace(self):
+        text = self.explain_trace(CALLER, "threads=1", "offset=4", "128x64x2x20000")
+        self.assert_first("misaligned operands", text)
+
+    def test_subnormal_operands_where_they_are_slow(self):
+        usual = self.explain_trace(CALLER, "threads=1", "200x200x200x200")
+        text = self.explain_trace(CALLER, "threads=1", "subnormal=199", "200x200x200x200")
+        speeds = [float(re.search(r"Speed: ([\d.]+)", t)[1]) for t in (usual, text)]
+        if speeds[1] > speeds[0] / 1.5:
+            self.skipTest("this CPU takes subnormals at full speed")
+        self.assert_first("subnormal operands", text)

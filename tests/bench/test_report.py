@@ -170,6 +170,19 @@ class Page(Case):
         self.assertGreater(self.browser.execute_script("return document.images[0].naturalWidth"), 0)
         self.assert_quiet_and_offline()
 
+    def test_an_explanation_has_a_bar_for_each_library_and_stays_text(self):
+        explained = result(64)
+        for entry in explained["libraries"].values():
+            entry["phases"] = {"kernel": 0.6, "packing": 0.4, "waiting": 0, "other": 0}
+            entry["causes"] = [{"cause": "packing", "share": 0.4, "evidence": MARKUP, "advice": ""}]
+        self.bench("report --html r.html", save("r.json", [explained]))
+        self.open_page()
+        self.assertEqual(len(self.texts("#explanations .stack")), 2)
+        gap, *losses = self.texts("#explanations li")
+        self.assertEqual(gap, "openblas takes 2.62 us longer than gemmscope: 1.57 in the kernel, 1.05 packing.")
+        self.assertEqual(losses, [f"packing, 40%: {MARKUP}."] * 2)
+        self.assert_quiet_and_offline()
+
     def test_a_history_marks_its_regression(self):
         self.bench("report --html r.html", *save_history(30, slower_from=17))
         self.open_page()

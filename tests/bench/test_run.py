@@ -111,7 +111,7 @@ class BadInput(Case):
             "--subject openblas --vs openblas": "is taken",
             "--env blis:BLIS_ARCH_TYPE=skx": "for no library",
             "--env openblas": "NAME:VARIABLE=VALUE",
-            "--subject openblas --explain": "add it to --vs",
+            "--subject openblas --trace t.txt": "add it to --vs",
             "--list": "times nothing",
         }.items():
             with self.subTest(arguments):

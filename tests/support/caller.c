@@ -2,6 +2,7 @@
 //   ROWSxDEPTHxCOLSxCALLS  multiply; after `fork`, several may be joined by +
 //   pause=US, callers=N    sleep before each later call; make later calls on N threads at once
 //   pad=N, beta=N, threads=N
+//   offset=N, subnormal=N  start A so many elements off a cache line; make so many of its rows tiny
 //   fork, spawn            run the next argument in a child that ends in _exit, or in a new program
 //   exec                   run the rest in a new image
 //   daemon                 close every descriptor, and open the file "data"
@@ -21,14 +22,15 @@
 
 enum { MOST_CALLERS = 16, COL_MAJOR = 102, NO_TRANS = 111 };
 
-static int pause_us, pad, beta;
+static int pause_us, pad, beta, offset, subnormal_rows;
 static int callers = 1;
 static pthread_barrier_t all_started;
 
 static float *ones(int rows, int cols) {
   const size_t count = (size_t)rows * (size_t)cols;
-  float *matrix = calloc(count, sizeof *matrix);
-  if (!matrix) abort();
+  void *memory;
+  if (posix_memalign(&memory, 64, count * sizeof(float)) != 0) abort();
+  float *matrix = memory;
   for (size_t i = 0; i < count; i++) matrix[i] = 1;
   return matrix;
 }
@@ -38,7 +40,10 @@ static void *multiply(void *word) {
   int n[4];
   char *at = word;
   for (int i = 0; i < 4; i++) n[i] = (int)strtol(at + (i > 0), &at, 10);
-  float *a = ones(n[ROWS] + pad, n[DEPTH]);
+  float *lhs = ones(n[ROWS] + pad, n[DEPTH] + offset);
+  float *a = lhs + offset;
+  for (int i = 0; i < subnormal_rows * n[DEPTH]; i++)
+    a[1 + i % subnormal_rows + i / subnormal_rows * (n[ROWS] + pad)] = 1e-42F;
   float *b = ones(n[DEPTH], n[COLS]);
   float *c = ones(n[ROWS], n[COLS]);
   for (int call = 0; call < n[CALLS]; call++) {
@@ -49,7 +54,7 @@ static void *multiply(void *word) {
     if (c[0] != (float)n[DEPTH]) abort();
     if (call == 0) pthread_barrier_wait(&all_started);
   }
-  free(a);
+  free(lhs);
   free(b);
   free(c);
   return NULL;
@@ -97,6 +102,8 @@ static bool set(const char *word, int value) {
   if (is(word, "pause")) pause_us = value;
   if (is(word, "callers")) callers = value;
   if (is(word, "pad")) pad = value;
+  if (is(word, "offset")) offset = value;
+  if (is(word, "subnormal")) subnormal_rows = value;
   if (is(word, "beta")) beta = value;
   if (is(word, "threads")) gemmscope_set_num_threads(value);
   if (is(word, "exit")) exit(value);

@@ -1,0 +1,130 @@
+#include "bench/explain/examine.h"
+
+#include "bench/timing/fairness.h"
+
+// Above this share of the peak, no change but more threads has room for a sure gain.
+static const double no_room_above = 0.93;
+
+static void take_traced(const struct call_group *group, struct explanation *found) {
+  found->method = METHOD_TRACED;
+  found->threads = group->plan.threads;
+  found->kernel_name =
+      keep_format("%s %dx%d", group->plan.isa, group->plan.tile[LHS], group->plan.tile[RHS]);
+  found->timeline_in_order = true;
+  for (enum state state = 0; state < STATE_COUNT; state++)
+    found->phases[phase_of_state(state)] +=
+        group->state_ns[state] / (group->wall_ns * group->plan.threads);
+  FOR_EACH (stretch, group->timeline) APPEND(&found->timeline, *stretch);
+}
+
+static void take_sampled(const struct scope *scope, struct explanation *found) {
+  found->problem = scope->problem;
+  if (*scope->problem) return;
+  found->method = scope->by_names ? METHOD_NAMED : METHOD_SAMPLED;
+  found->threads = scope->threads;
+  found->kernel_name = scope->kernel_name;
+  found->timeline = scope->timeline;
+  found->timeline_in_order = scope->in_order;
+  memcpy(found->phases, scope->shares, sizeof found->phases);
+}
+
+static struct limits measure_limits(const struct examination *e, struct explanation *found) {
+  const struct patient *patient = &e->patient;
+  const struct call *call = &patient->shape->call;
+  const double bytes = compulsory_bytes(call);
+  const struct limits limits =
+      explain_limits(call->type, fmax(bytes, (double)patient->rotate_bytes),
+                     found->threads ? found->threads : patient->threads, e->unit);
+  const double peak_gflops = limits.peak_gflops * fmin(patient->threads, limits.cores);
+  found->peak_share = call_operations(call) / patient->call_ns / peak_gflops;
+  found->bandwidth_share = limits.bandwidth > 0 ? bytes / patient->call_ns / limits.bandwidth : 0;
+  return limits;
+}
+
+static struct remedies try_remedies(const struct examination *e, struct explanation *found,
+                                    struct limits *limits) {
+  const struct patient *patient = &e->patient;
+  struct remedies remedies = remedies_for(patient->shape, patient->threads, limits->cores);
+  for (struct remedy *r = remedies.items; r < remedies.items + remedies.count; r++) {
+    r->is_outdone = found->peak_share > no_room_above && r->threads <= patient->threads;
+    r->speedup = r->is_outdone;
+  }
+  remedies_try(patient, e->allowance_s, &remedies);
+  for (enum remedy_kind kind = 0; kind < REMEDY_KINDS; kind++) {
+    const struct remedy *best = remedies_best(&remedies, kind);
+    limits->speedups[kind] = best ? best->speedup : 0;
+  }
+  for (const struct remedy *r = remedies.items; r < remedies.items + remedies.count; r++) {
+    if (r->speedup <= 1 && !r->is_outdone)
+      APPEND(r->speedup ? &found->no_gain : &found->untried, r->name);
+  }
+  return remedies;
+}
+
+// Each gain goes to the largest loss that it may answer, and that has no advice yet.
+static void give_advice(const struct examination *e, const struct remedies *remedies,
+                        const struct losses *losses, struct explanation *found) {
+  for (enum remedy_kind kind = 0; kind < REMEDY_KINDS; kind++) {
+    const struct remedy *best = remedies_best(remedies, kind);
+    if (!best || best->speedup <= 1) continue;
+    const char *advice =
+        keep_format("%s, which timed %.2fx as fast: %s", best->instruction, best->speedup,
+                    bench_command(&best->shape, best->threads, e->options));
+    size_t i = 0;
+    while (i < losses->count && (*found->causes.items[i].advice ||
+                                 !(cause_styles[losses->items[i].cause].remedies >> kind & 1)))
+      i++;
+    if (i < losses->count) {
+      found->causes.items[i].advice = advice;
+    } else {
+      APPEND(&found->other_advice, advice);
+    }
+  }
+}
+
+static void find_losses(const struct examination *e, const struct scope *scope,
+                        const struct limits *limits, struct losses *losses) {
+  const struct patient *patient = &e->patient;
+  if (e->traced) {
+    struct call_group group = *e->traced;
+    group.shape = *patient->shape;  // a trace knows neither alpha nor the offset
+    find_traced_losses(&group, limits, losses);
+  } else if (!*scope->problem) {
+    const bool narrow = peer_kernel_is_narrow(patient->peer);
+    find_sampled_losses(
+        &(struct sampled_call){
+            .shape = patient->shape,
+            .scope = scope,
+            .time_ns = patient->call_ns,
+            .threads_allowed = patient->threads,
+            .narrow_kernel = narrow ? patient->peer->identity.kernel.text : NULL},
+        limits, losses);
+  }
+}
+
+struct explanation *examine(const struct examination *e) {
+  const struct patient *patient = &e->patient;
+  struct explanation *found = explanation_create();
+  struct scope scope = {.problem = ""};
+  if (e->traced) {
+    take_traced(e->traced, found);
+  } else {
+    const struct operand_spec operands = contest_operands(patient->shape, patient->rotate_bytes);
+    scope = scope_sample(patient->peer, &operands, patient->threads, patient->call_ns);
+    take_sampled(&scope, found);
+  }
+  if (!e->seeks_causes) return found;
+  struct limits limits = measure_limits(e, found);
+  const struct remedies remedies = try_remedies(e, found, &limits);
+  struct losses losses = {.count = 0};
+  find_losses(e, &scope, &limits, &losses);
+  found->has_causes = explanation_has_phases(found);
+  for (const struct loss *loss = losses.items; loss < losses.items + losses.count; loss++) {
+    APPEND(&found->causes, (struct cause_record){.cause = keep(cause_styles[loss->cause].name),
+                                                 .evidence = keep(loss->evidence),
+                                                 .advice = keep(""),
+                                                 .share = loss->share});
+  }
+  give_advice(e, &remedies, &losses, found);
+  return found;
+}

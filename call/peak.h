@@ -1,0 +1,21 @@
+// A core's peak, as the tracer and bench both measure it.
+#ifndef CALL_PEAK_H
+#define CALL_PEAK_H
+
+#include <math.h>
+
+#include "call/clock.h"
+
+// The best of some runs of a loop that returns how many operations it did.
+static inline double measure_peak_gflops(double (*loop)(int64_t iterations), int runs,
+                                         int64_t iterations) {
+  double peak = 0;
+  for (int run = 0; run < runs; run++) {
+    const int64_t start_ns = now_ns();
+    const double operations = loop(iterations);
+    peak = fmax(peak, operations / (double)(now_ns() - start_ns + 1));
+  }
+  return peak;
+}
+
+#endif

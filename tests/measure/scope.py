@@ -1,0 +1,98 @@
+"""How true the scope is and what it costs, for docs/performance.md.
+
+Usage: scope.py BUILD_FOLDER tracer|advice|perf [BENCH_OPTION...]
+
+tracer  samples a copy of the engine beside the traced one, on the core suite
+advice  follows all the advice that the core suite prints, in runs of bench of their own
+perf    holds OpenBLAS's phases against `perf report`, by symbol names
+"""
+
+import json
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+PERF_PHASES = {"kernel": "gemm_kernel", "packing": "gemm_[io][nt]copy"}
+
+
+def run(command: list[Any], stderr: int | None = None) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=stderr).stdout.decode()
+
+
+def results(build: Path, options: list[str]) -> list[dict[str, Any]]:
+    command = [build / "bin/bench", "--no-findings", "--json", "-", *options]
+    return json.loads(run(command, subprocess.DEVNULL))["results"]
+
+
+def against_tracer(build: Path, options: list[str]) -> None:
+    copy = f"copy={build}/lib/libgemmscope_blas.so"
+    gaps = []
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--suite", "core", "--vs", copy, "--trace", f"{folder}/t.svg", *options]
+        for result in results(build, options):
+            traced, sampled = (result["libraries"][name] for name in ("gemmscope", "copy"))
+            if "phases" not in sampled:
+                print(result["name"], "was not sampled:", sampled["not_sampled_because"])
+                continue
+            gap = max(abs(sampled["phases"][k] - share) for k, share in traced["phases"].items())
+            gaps.append((100 * gap, result["name"], result["threads"]))
+    print(f"The furthest phase is {statistics.mean(gap[0] for gap in gaps):.1f} points off. Most:")
+    for gap, name, threads in sorted(gaps, reverse=True)[:8]:
+        print(f"  {gap:4.1f} {name} threads={threads}")
+
+
+def time_of(build: Path, options: list[str], library: str) -> float:
+    return results(build, [*options, "--time", "0.1"])[0]["libraries"][library]["time_ns"]
+
+
+def follow(build: Path, result: dict[str, Any], library: str, advice: str) -> float:
+    after = shlex.split(advice.split(": bench ")[1])
+    before = [f"--{key}={result[key]}" for key in ("rows", "depth", "cols", "trans", "threads")]
+    before += ["--subject", library, "--vs", "none"]
+    pairs = [time_of(build, before, library) / time_of(build, after, library) for _ in range(3)]
+    return statistics.median(pairs)
+
+
+def follow_advice(build: Path, options: list[str]) -> None:
+    seconds = []
+    for more in ([], ["--explain"]):
+        start = time.monotonic()
+        explained = results(build, ["--suite", "core", *options, *more])
+        seconds.append(time.monotonic() - start)
+    entries = [(r, name, found) for r in explained for name, found in r["libraries"].items()]
+    print(f"--explain added {(seconds[1] - seconds[0]) / len(entries):.2f} s a library and shape.")
+    for result, library, found in entries:
+        advised = [cause["advice"] for cause in found.get("causes", [])]
+        for advice in filter(None, advised + found.get("other_advice", [])):
+            gain = follow(build, result, library, advice)
+            print(f"  {gain:.2f}x {library} {result['name']}: {advice.split(': bench')[0]}")
+
+
+def against_perf(build: Path, options: list[str]) -> None:
+    options = ["--subject", "openblas", "--vs", "none", *options]
+    (result,) = results(build, [*options, "--explain"])
+    with tempfile.TemporaryDirectory() as folder:
+        data = f"{folder}/perf.data"
+        bench = [build / "bin/bench", *options, "--time", "6"]
+        run(["perf", "record", "-q", "-e", "cpu-clock", "-o", data, *bench])
+        report = run(["perf", "report", "-i", data, "-n", "--stdio", "--sort", "dso,sym"])
+    lines = re.findall(r"^ +[\d.]+% +(\d+) +(\S+) +\[.\] (\S+)", report, re.M)
+    # A worker's start and its filling of the operands are no part of a call.
+    in_calls = [(int(n), name) for n, file, name in lines if "openblas" in file or "yield" in name]
+    for phase, pattern in PERF_PHASES.items():
+        share = sum(n for n, name in in_calls if re.search(pattern, name))
+        share /= sum(n for n, _ in in_calls)
+        sampled = result["libraries"]["openblas"]["phases"][phase]
+        print(f"  {phase}: {sampled:.1%} by the scope, {share:.1%} by perf")
+
+
+CHECKS = {"tracer": against_tracer, "advice": follow_advice, "perf": against_perf}
+if len(sys.argv) < 3 or sys.argv[2] not in CHECKS:
+    sys.exit(__doc__)
+CHECKS[sys.argv[2]](Path(sys.argv[1]).resolve(), sys.argv[3:])
