@@ -62,7 +62,7 @@ static void print_result(const struct session *session, const struct result *res
   FOR_EACH (speed, result->speeds) {
     if (!speed->explanation) continue;
     fprintf(session->out, "\n  %s\n", method_sentence(speed));
-    if (speed->explanation->method == METHOD_TRACED)
+    if (traced && speed->library == session->engine->name)
       explain_states(session->out, traced, result_unit(&session->run, result));
     print_losses_of(session->out, speed);
   }

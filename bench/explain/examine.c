@@ -5,15 +5,42 @@
 // Above this share of the peak, no change but more threads has room for a sure gain.
 static const double no_room_above = 0.93;
 
-static void take_traced(const struct call_group *group, struct explanation *found) {
+// Tracing would add a twentieth or more to a shorter call, in phases of its own.
+static const double shortest_traced_call_ns = 20000;
+
+static double threads_ns_of(const struct call_group *group, size_t call) {
+  double sum_ns = 0;
+  for (enum state state = 0; state < STATE_COUNT; state++)
+    sum_ns += group->state_samples_ns[state].items[call];
+  return sum_ns;
+}
+
+// The timing is a median, so calls that stalled are left out of its phases too.
+static void take_traced_phases(const struct call_group *group, struct explanation *found) {
+  struct samples calls_ns = {0};
+  for (size_t call = 0; call < (size_t)group->calls; call++)
+    samples_add(&calls_ns, threads_ns_of(group, call));
+  const double longest_ns = 2 * median_of(calls_ns.items, calls_ns.count);
+  double all_ns = 0;
+  for (size_t call = 0; call < calls_ns.count; call++) {
+    if (calls_ns.items[call] > longest_ns) continue;
+    all_ns += calls_ns.items[call];
+    for (enum state state = 0; state < STATE_COUNT; state++)
+      found->phases[phase_of_state(state)] += group->state_samples_ns[state].items[call];
+  }
+  for (enum phase phase = 0; phase < PHASE_COUNT; phase++) found->phases[phase] /= all_ns;
+  samples_free(&calls_ns);
   found->method = METHOD_TRACED;
+  found->problem = keep("");
+}
+
+static void take_traced(const struct call_group *group, struct explanation *found) {
+  if (!explanation_has_phases(found)) take_traced_phases(group, found);
   found->threads = group->plan.threads;
   found->kernel_name =
       keep_format("%s %dx%d", group->plan.isa, group->plan.tile[LHS], group->plan.tile[RHS]);
-  found->timeline_in_order = true;
-  for (enum state state = 0; state < STATE_COUNT; state++)
-    found->phases[phase_of_state(state)] +=
-        group->state_ns[state] / (group->wall_ns * group->plan.threads);
+  found->origin = TIMELINE_TRACED;
+  found->timeline.count = 0;
   FOR_EACH (stretch, group->timeline) APPEND(&found->timeline, *stretch);
 }
 
@@ -24,7 +51,7 @@ static void take_sampled(const struct scope *scope, struct explanation *found) {
   found->threads = scope->threads;
   found->kernel_name = scope->kernel_name;
   found->timeline = scope->timeline;
-  found->timeline_in_order = scope->in_order;
+  found->origin = scope->in_order ? TIMELINE_FOLDED : TIMELINE_UNORDERED;
   memcpy(found->phases, scope->shares, sizeof found->phases);
 }
 
@@ -82,12 +109,35 @@ static void give_advice(const struct examination *e, const struct remedies *reme
   }
 }
 
+// Takes the tracer's own cost out: each phase gets its sampled time, shared among its states as
+// traced.
+static void fit_to_samples(struct call_group *group, const struct scope *scope, double call_ns) {
+  static const enum state usual_states[PHASE_COUNT] = {STATE_KERNEL, STATE_PACK_LHS, STATE_IDLE,
+                                                       STATE_PLAN};
+  double traced_ns[PHASE_COUNT] = {0};
+  for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+    group->state_ns[usual_states[phase]] += 1;
+  for (enum state state = 0; state < STATE_COUNT; state++)
+    traced_ns[phase_of_state(state)] += group->state_ns[state];
+  const double shrinkage = group->calls * call_ns / group->wall_ns;
+  group->wall_ns *= shrinkage;
+  group->subnormal_ns *= shrinkage;
+  for (enum state state = 0; state < STATE_COUNT; state++) {
+    const enum phase phase = phase_of_state(state);
+    group->state_ns[state] *=
+        group->wall_ns * group->plan.threads * scope->shares[phase] / traced_ns[phase];
+  }
+  group->startup_ns = group->planning_wait_ns = group->late_ns = 0;
+  group->stalled_chores_ns = group->stalled_idle_ns = 0;
+}
+
 static void find_losses(const struct examination *e, const struct scope *scope,
                         const struct limits *limits, struct losses *losses) {
   const struct patient *patient = &e->patient;
   if (e->traced) {
     struct call_group group = *e->traced;
     group.shape = *patient->shape;  // a trace knows neither alpha nor the offset
+    if (scope->threads > 0) fit_to_samples(&group, scope, patient->call_ns);
     find_traced_losses(&group, limits, losses);
   } else if (!*scope->problem) {
     const bool narrow = peer_kernel_is_narrow(patient->peer);
@@ -106,13 +156,12 @@ struct explanation *examine(const struct examination *e) {
   const struct patient *patient = &e->patient;
   struct explanation *found = explanation_create();
   struct scope scope = {.problem = ""};
-  if (e->traced) {
-    take_traced(e->traced, found);
-  } else {
+  if (!e->traced || patient->call_ns < shortest_traced_call_ns) {
     const struct operand_spec operands = contest_operands(patient->shape, patient->rotate_bytes);
     scope = scope_sample(patient->peer, &operands, patient->threads, patient->call_ns);
     take_sampled(&scope, found);
   }
+  if (e->traced) take_traced(e->traced, found);
   if (!e->seeks_causes) return found;
   struct limits limits = measure_limits(e, found);
   const struct remedies remedies = try_remedies(e, found, &limits);

@@ -4,15 +4,21 @@
 static void charge_threads(struct ledger *ledger, const struct sampled_call *call,
                            double phase_ns) {
   const struct scope *scope = call->scope;
-  ledger_charge(ledger, scope->threads == 1 ? CAUSE_ONE_THREAD : CAUSE_FEW_THREADS,
-                ledger->core_ns - ledger->threads_ns,
-                "it was allowed %d threads, and %d did any work", call->threads_allowed,
-                scope->threads);
+  const double unused_ns = ledger->core_ns - ledger->threads_ns;
+  if (scope->on_one_cpu) {
+    charge_confinement(ledger);
+  } else if (ledger->limits->cores == 1) {
+    ledger_charge(ledger, CAUSE_CONFINED, unused_ns, "it was allowed %d threads, but only one core",
+                  call->threads_allowed);
+  } else {
+    ledger_charge(ledger, scope->threads == 1 ? CAUSE_ONE_THREAD : CAUSE_FEW_THREADS, unused_ns,
+                  "it was allowed %d threads, and %d did any work", call->threads_allowed,
+                  scope->threads);
+  }
   const double waiting_ns = phase_ns * scope->shares[PHASE_WAITING];
   ledger_charge(ledger, CAUSE_WAITING, waiting_ns, "%s %s a call spinning or in system calls",
                 scope->threads == 1 ? "it spends" : "each thread spends",
                 ledger_a_call(ledger, waiting_ns).text);
-  if (scope->on_one_cpu) charge_confinement(ledger);
 }
 
 // The next narrower vectors have half the peak.
@@ -26,15 +32,16 @@ void find_sampled_losses(const struct sampled_call *call, const struct limits *l
                          struct losses *losses) {
   const struct scope *scope = call->scope;
   const double running_ns = call->time_ns * (scope->on_one_cpu ? 1 : scope->threads);
-  struct ledger ledger = {
-      .shape = call->shape,
-      .limits = limits,
-      .calls = 1,
-      .threads = scope->threads,
-      .threads_ns = call->time_ns * scope->threads,
-      .core_ns = call->time_ns * fmax(fmin(call->threads_allowed, limits->cores), scope->threads),
-      .packing_ns = running_ns * scope->shares[PHASE_PACKING],
-      .losses = losses};
+  const double cores =
+      limits->cores == 1 ? call->threads_allowed : fmin(call->threads_allowed, limits->cores);
+  struct ledger ledger = {.shape = call->shape,
+                          .limits = limits,
+                          .calls = 1,
+                          .threads = scope->threads,
+                          .threads_ns = call->time_ns * scope->threads,
+                          .core_ns = call->time_ns * fmax(cores, scope->threads),
+                          .packing_ns = running_ns * scope->shares[PHASE_PACKING],
+                          .losses = losses};
   ledger_open(&ledger, running_ns * scope->shares[PHASE_KERNEL]);
   charge_cured(&ledger);
   charge_threads(&ledger, call, running_ns);

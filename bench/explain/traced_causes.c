@@ -49,12 +49,18 @@ static void charge_likely_misalignment(struct ledger *ledger, const struct call_
   const double loading = plan->packs[loaded] ? 0 : g->misaligned_ns[loaded] / fmax(strip_cols, 1);
   const double storing = g->misaligned_ns[DST] / fmax(plan->slab_depth, 1);
   const double straddling_ns = 2 * ledger->ideal_ns * (loading + storing) / g->wall_ns;
-  if (100 * ledger->excess_ns < LEAST_EXCESS_PERCENT * ledger->ideal_ns) return;
+  if (ledger->limits->speedups[REMEDY_ALIGNMENT] > 0 ||
+      100 * ledger->excess_ns < LEAST_EXCESS_PERCENT * ledger->ideal_ns)
+    return;
   const double lost_ns = ledger_take_excess(ledger, straddling_ns);
   ledger_charge(
       ledger, CAUSE_MISALIGNED, lost_ns,
       "likely, since %c starts off a cache line and tiles take %s a call more than the peak allows",
       "ABC"[loading > storing ? loaded : DST], ledger_a_call(ledger, lost_ns).text);
+}
+
+static bool is_tiny(const struct call_group *g) {
+  return is_one_of(g->plan.strategy, "tiny tiny-dot");
 }
 
 static void charge_work(struct ledger *ledger, const struct call_group *g) {
@@ -74,7 +80,7 @@ static void charge_work(struct ledger *ledger, const struct call_group *g) {
                 "only %.0f%% of the vector lanes hold elements of the product", 100 * fill);
   charge_memory(ledger);
   charge_subnormals(ledger, g->subnormal_ns / g->wall_ns);
-  if (ledger->limits->speedups[REMEDY_ALIGNMENT] == 0) charge_likely_misalignment(ledger, g);
+  if (!is_tiny(g)) charge_likely_misalignment(ledger, g);
   charge_the_rest(ledger);
 }
 
@@ -88,7 +94,8 @@ static double chores_ns(const struct call_group *g) {
 // A tiny call has no state but the kernel to put its overhead in.
 static double take_tiny_overhead(struct ledger *ledger, const struct call_group *g) {
   static const double longest_overhead_ns = 300;
-  if (!is_one_of(g->plan.strategy, "tiny tiny-dot")) return 0;
+  if (!is_tiny(g)) return 0;
+  charge_likely_misalignment(ledger, g);
   return ledger_take_excess(ledger,
                             g->subnormal_ns > 0 ? g->calls * longest_overhead_ns : INFINITY);
 }

@@ -48,8 +48,8 @@ static void write_call(struct writer *writer, const struct result *result,
   for (int thread = 0; thread < found->threads; thread++) {
     write_name(writer, thread, "thread_name", make_label("thread %d", thread).text);
     write_slice(writer, thread,
-                keep_format("%s, %s", result_label(result).text, timeline_origin(found)), start_ns,
-                start_ns + call_ns);
+                keep_format("%s, %s", result_label(result).text, timeline_labels[found->origin]),
+                start_ns, start_ns + call_ns);
   }
   FOR_EACH (stretch, found->timeline) {
     double from = fmin(stretch->start, 1);
@@ -72,8 +72,8 @@ static void write_library(struct writer *writer, const struct run *run, const ch
       if (!explanation_has_phases(speed->explanation)) continue;
       longest_ns = fmax(longest_ns, result_call_ns(result, speed));
       if (speed->library != library) continue;
-      origin = speed->explanation->method == METHOD_TRACED ? "one traced call of each shape"
-                                                           : "folded from samples";
+      origin = speed->explanation->origin == TIMELINE_TRACED ? "one traced call of each shape"
+                                                             : "folded from samples";
       write_call(writer, result, speed, start_ns);
     }
     start_ns += 1.25 * longest_ns;

@@ -16,6 +16,9 @@ enum {
   AXIS_HEIGHT = 44,
 };
 
+// Neighbours overlap by this much, or rounding would leave lines between them.
+#define SEAM_WIDTH 0.05
+
 static void write_escaped(FILE *file, const char *text) {
   for (const char *at = is_utf8(text) ? text : "(not UTF-8)"; *at; at++) {
     if (strchr("<>&", *at)) {
@@ -45,7 +48,7 @@ static void draw_stretch(FILE *file, const struct stretch *stretch, double call_
             "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"%s\">"
             "<title>%s: %.0f%%</title></rect>\n",
             stacks ? x : x + width * before, stacks ? top + height * (1 - before - share) : top,
-            stacks ? width : width * share, stacks ? height * share : height,
+            (stacks ? width : width * share) + SEAM_WIDTH, stacks ? height * share : height,
             phase_styles[phase].colour, phase_styles[phase].name, 100 * share);
   }
 }
@@ -62,12 +65,12 @@ static int draw_library(FILE *file, const struct speed *speed, double call_width
     return LEAST_LIBRARY_HEIGHT;
   }
   draw_text(file, LANES_X - 10, top + 27, "text-anchor=\"end\" fill=\"#555\"",
-            timeline_origin(found));
+            timeline_labels[found->origin]);
   const int lane = found->threads <= 2 ? 28 : found->threads <= 8 ? 16 : 6;
   fputs("<g shape-rendering=\"crispEdges\">\n", file);
   FOR_EACH (stretch, found->timeline)
     draw_stretch(file, stretch, call_width, top + lane * stretch->thread, lane - 2,
-                 found->timeline_in_order);
+                 found->origin != TIMELINE_UNORDERED);
   fputs("</g>\n", file);
   draw_text(file, LANES_X + call_width + 8, top + lane * found->threads / 2 + 3, "", time.text);
   return (int)fmax(lane * found->threads, LEAST_LIBRARY_HEIGHT);

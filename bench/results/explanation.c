@@ -2,6 +2,9 @@
 
 const char *const method_names[METHOD_COUNT] = {"", "traced", "sampled", "sampled by symbol names"};
 
+const char *const timeline_labels[TIMELINE_ORIGINS] = {"traced", "folded from samples",
+                                                       "samples, in no order"};
+
 struct explanation *explanation_create(void) {
   struct explanation *explanation = allocate(1, sizeof *explanation);
   explanation->problem = explanation->kernel_name = keep("");

@@ -10,6 +10,10 @@ enum method { METHOD_NONE, METHOD_TRACED, METHOD_SAMPLED, METHOD_NAMED, METHOD_C
 
 extern const char *const method_names[METHOD_COUNT];
 
+enum timeline_origin { TIMELINE_TRACED, TIMELINE_FOLDED, TIMELINE_UNORDERED, TIMELINE_ORIGINS };
+
+extern const char *const timeline_labels[TIMELINE_ORIGINS];
+
 struct cause_record {
   const char *cause, *evidence, *advice;
   double share;  // of the time of the cores that the calls could have used
@@ -30,7 +34,7 @@ struct explanation {
   struct texts other_advice;      // that gained, and answers no cause
   struct texts no_gain, untried;  // changes, in a word or two each
   struct timeline timeline;       // which no file keeps
-  bool timeline_in_order;
+  enum timeline_origin origin;
 };
 
 struct explanation *explanation_create(void);
@@ -38,13 +42,6 @@ void explanation_free(struct explanation *explanation);  // null is fine
 
 static inline bool explanation_has_phases(const struct explanation *explanation) {
   return explanation && explanation->method != METHOD_NONE;
-}
-
-// How a picture must label the timeline.
-static inline const char *timeline_origin(const struct explanation *explanation) {
-  return explanation->method == METHOD_TRACED ? "traced"
-         : explanation->timeline_in_order     ? "folded from samples"
-                                              : "samples, in no order";
 }
 
 // One library's side of a comparison by phase. A phase's time is its share of the call's.

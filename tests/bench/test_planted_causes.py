@@ -55,7 +55,7 @@ class PlantedCauses(Case):
             self.assert_first("threads confined to one core", text)
         options = "--subject openblas --vs none --square 1000 --threads 2 --explain"
         text = self.call(*one, BENCH, *options.split()).stdout
-        self.assertRegex(text, r"1\. (threads confined to one core|ran on one thread)")
+        self.assert_first("threads confined to one core", text)
 
     def test_misaligned_operands_in_a_trace(self):
         text = self.explain_trace(CALLER, "threads=1", "offset=4", "128x64x2x20000")

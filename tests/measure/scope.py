@@ -40,9 +40,12 @@ def against_tracer(build: Path, options: list[str]) -> None:
             if "phases" not in sampled:
                 print(result["name"], "was not sampled:", sampled["not_sampled_because"])
                 continue
+            if traced["phases_by"] != "traced":
+                continue
             gap = max(abs(sampled["phases"][k] - share) for k, share in traced["phases"].items())
             gaps.append((100 * gap, result["name"], result["threads"]))
-    print(f"The furthest phase is {statistics.mean(gap[0] for gap in gaps):.1f} points off. Most:")
+    mean = statistics.mean(gap[0] for gap in gaps)
+    print(f"Over {len(gaps)} traced cases, the furthest phase is {mean:.1f} points off. The most:")
     for gap, name, threads in sorted(gaps, reverse=True)[:8]:
         print(f"  {gap:4.1f} {name} threads={threads}")
 

@@ -67,9 +67,11 @@ TEST(the_shape_table_is_bounded_loses_no_time_and_has_room_for_a_late_costly_sha
   test_free(table);
 }
 
+static double no_arithmetic(int64_t iterations) { return (double)iterations; }
+
 static void record_call(int switches, int64_t busy_ns) {
   static const struct plan_summary plan = {
-      .isa = "none", .strategy = "tiny", .threads = 1, .blocks = 1};
+      .isa = "none", .strategy = "tiny", .threads = 1, .blocks = 1, .saturate_fma = no_arithmetic};
   struct trace_recorder *recorder = trace_claim(&(struct call){4, 4, 4, .batch = 1});
   struct trace_lane *lane = trace_open_single_block(recorder, &plan, STATE_KERNEL);
   const int64_t start_ns = busy_ns ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
