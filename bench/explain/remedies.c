@@ -11,6 +11,13 @@ static const double confirming_batch_s = 0.03;
 static const double least_speedup = 1.07;
 static const double least_speedup_in_a_batch = 1.04;
 
+// Where a virtual machine's host puts its cores has turned a gain of 1.67x into a loss.
+static const double least_speedup_by_threads = 1.7;
+
+static bool gains(const struct remedy *remedy, double speedup) {
+  return speedup > (remedy->kind == REMEDY_THREADS ? least_speedup_by_threads : least_speedup);
+}
+
 // An odd number of cache lines starts every line aligned, and spreads them over all cache sets.
 static struct shape padded(const struct shape *shape) {
   const int64_t line = LINE_BYTES / call_element(&shape->call)->bytes;
@@ -134,10 +141,10 @@ static size_t screen(const struct patient *patient, struct remedy **remedies, si
   unsigned kinds = 0;
   for (size_t i = 0; i < count; i++) {
     struct remedy *remedy = remedies[i];
-    if (remedy->speedup > least_speedup && kept < MOST_CONFIRMED && !(kinds >> remedy->kind & 1)) {
+    if (gains(remedy, remedy->speedup) && kept < MOST_CONFIRMED && !(kinds >> remedy->kind & 1)) {
       kinds |= 1U << remedy->kind;
       remedies[kept++] = remedy;
-    } else if (remedy->speedup > least_speedup) {
+    } else if (gains(remedy, remedy->speedup)) {
       remedy->is_outdone = true;
     }
     remedy->speedup = remedy->speedup > 0;
@@ -153,7 +160,10 @@ static void confirm(const struct patient *patient, struct remedy *const *remedie
     ran = contest_run_batch(&contest, confirming_batch_s);
   for (size_t i = 0; ran && i < count; i++) {
     const struct estimate speedup = speedup_in(&contest, i);
-    if (speedup.value > least_speedup && speedup.low > least_speedup_in_a_batch)
+    if (!gains(remedies[i], speedup.value) || speedup.low <= least_speedup_in_a_batch) continue;
+    // A virtual machine's cores move, and a change may gain only while they are far apart.
+    const double time_ns = contest_estimate(&contest, (int)i + 1, -1).value;
+    if (time_ns * least_speedup_in_a_batch < patient->fastest_ns)
       remedies[i]->speedup = speedup.value;
   }
   contest_free(&contest);

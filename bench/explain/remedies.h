@@ -38,7 +38,7 @@ struct patient {
   const struct shape *shape;
   int threads;
   int64_t rotate_bytes;
-  double call_ns;
+  double call_ns, fastest_ns;  // the second in its best process
 };
 
 // Times as many as fit the allowance and the memory, in pairs with the call as it is. Those that
