@@ -5,8 +5,12 @@
 // Above this share of the peak, no change but more threads has room for a sure gain.
 static const double no_room_above = 0.93;
 
-// Tracing would add a twentieth or more to a shorter call, in phases of its own.
-static const double shortest_traced_call_ns = 20000;
+// Tracing adds a twentieth or more to a short call, and a traced stretch can have bad luck.
+static bool resembles_timing(const struct call_group *group, double call_ns) {
+  static const double shortest_call_ns = 20000;
+  static const double most_slowdown = 1.3;
+  return call_ns >= shortest_call_ns && group->timelines_wall_ns <= most_slowdown * call_ns;
+}
 
 static double threads_ns_of(const struct call_group *group, size_t call) {
   double sum_ns = 0;
@@ -122,6 +126,7 @@ static void fit_to_samples(struct call_group *group, const struct scope *scope, 
   const double shrinkage = group->calls * call_ns / group->wall_ns;
   group->wall_ns *= shrinkage;
   group->subnormal_ns *= shrinkage;
+  group->descheduled_ns = 0;
   for (enum state state = 0; state < STATE_COUNT; state++) {
     const enum phase phase = phase_of_state(state);
     group->state_ns[state] *=
@@ -156,7 +161,7 @@ struct explanation *examine(const struct examination *e) {
   const struct patient *patient = &e->patient;
   struct explanation *found = explanation_create();
   struct scope scope = {.problem = ""};
-  if (!e->traced || patient->call_ns < shortest_traced_call_ns) {
+  if (!e->traced || !resembles_timing(e->traced, patient->call_ns)) {
     const struct operand_spec operands = contest_operands(patient->shape, patient->rotate_bytes);
     scope = scope_sample(patient->peer, &operands, patient->threads, patient->call_ns);
     take_sampled(&scope, found);
