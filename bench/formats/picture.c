@@ -35,6 +35,14 @@ static void draw_text(FILE *file, double x, int y, const char *style, const char
   fputs("</text>\n", file);
 }
 
+// Cut between characters, so that it fits left of the lanes.
+static const char *short_name(const char *name) {
+  enum { MOST_BYTES = 24 };
+  int length = (int)strnlen(name, MOST_BYTES);
+  while (length > 0 && (name[length] & 0xc0) == 0x80) length--;
+  return keep_format("%.*s", length, name);
+}
+
 // Where a stretch has several phases they are stacked, unless the samples have no order at all.
 static void draw_stretch(FILE *file, const struct stretch *stretch, double call_width, int top,
                          int height, bool stacks) {
@@ -58,7 +66,7 @@ static int draw_library(FILE *file, const struct speed *speed, double call_width
                         int top) {
   const struct explanation *found = speed->explanation;
   draw_text(file, LANES_X - 10, top + 12, "text-anchor=\"end\" font-weight=\"bold\"",
-            make_label("%.24s", speed->library).text);
+            short_name(speed->library));
   if (!explanation_has_phases(found)) {
     draw_text(file, LANES_X, top + 12, "fill=\"#555\"",
               keep_format("could not be sampled: %s", found->problem));
