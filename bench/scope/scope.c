@@ -7,7 +7,7 @@
 #include "bench/scope/symbols.h"
 #include "bench/support/files.h"
 
-enum { WARM_NS = 15000000, SAMPLED_NS = 330000000, CLOCK_CODE_BYTES = 2 * CODE_PAGE_BYTES };
+enum { WARM_NS = 15000000, SAMPLED_NS = 420000000, CLOCK_CODE_BYTES = 2 * CODE_PAGE_BYTES };
 
 #ifdef __x86_64__
 static const bool can_decode = true;

@@ -18,7 +18,7 @@ struct scope {
   struct timeline timeline;  // the caller frees `items`
 };
 
-// Takes about a third of a second, or two calls if that is longer. `call_ns` is from the timing.
+// Takes under half a second, or two calls if that is longer. `call_ns` is from the timing.
 struct scope scope_sample(const struct peer *peer, const struct operand_spec *operands, int threads,
                           double call_ns);
 

@@ -15,8 +15,9 @@
 #include "pool/float_env.h"
 
 enum {
-  SHORTEST_PERIOD_NS = 100000,  // a sample takes a few microseconds
-  MOST_TICKS = 4000,            // which settle a share to about a point
+  // A sample can take 15 us in a virtual machine. More of them would begin to move the shares.
+  SHORTEST_PERIOD_NS = 160000,
+  MOST_TICKS = 4000,  // which settle a share to about a point
   // A signal's delay varies by as much as a shorter call takes, so its samples have no order.
   SHORTEST_ORDERED_CALL_NS = 10000,
   PAGES_AROUND = 4,  // an unrolled loop can be this long

@@ -22,7 +22,8 @@ PERF_PHASES = {"kernel": "gemm_kernel", "packing": "gemm_[io][nt]copy"}
 
 
 def run(command: list[Any], stderr: int | None = None) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=stderr).stdout.decode()
+    done = subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=stderr, text=True)
+    return done.stdout
 
 
 def results(build: Path, options: list[str]) -> list[dict[str, Any]]:
