@@ -57,8 +57,8 @@ INLINE void trace_packing(const struct runner *runner, enum side side, enum acce
 INLINE void pack(struct runner *runner, enum side side, struct span outer, struct span slab) {
   const struct plan *plan = runner->job->plan;
   struct packed_part *packed = &runner->packed[side];
-  if (packed->outer.size == outer.size && packed->outer.start == outer.start &&
-      packed->slab_start == slab.start) {
+  if (packed->outer.size > 0 && packed->outer.size == outer.size &&
+      packed->outer.start == outer.start && packed->slab_start == slab.start) {
     return;
   }
   trace_packing(runner, side, PACKED_PRIVATELY, outer.size * slab.size);

@@ -87,7 +87,7 @@ static struct remedies try_remedies(const struct examination *e, struct explanat
   }
   for (const struct remedy *r = remedies.items; r < remedies.items + remedies.count; r++) {
     if (r->speedup <= 1 && !r->is_outdone)
-      APPEND(r->speedup ? &found->no_gain : &found->untried, r->name);
+      APPEND(r->speedup > 0 ? &found->no_gain : &found->untried, r->name);
   }
   return remedies;
 }

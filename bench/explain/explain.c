@@ -99,7 +99,8 @@ static const char *command_to_test(const struct call_group *group) {
 }
 
 static void explain_group(FILE *file, const struct call_group *group) {
-  const struct unit unit = unit_for(group->calls ? group->wall_ns / group->calls : group->all_ns);
+  const struct unit unit =
+      unit_for(group->calls > 0 ? group->wall_ns / group->calls : group->all_ns);
   fprintf(file, "\n%s: %s, %s in all", shape_label(&group->shape).text,
           count_label(round(group->all_calls), "traced call").text,
           time_label(unit, group->all_ns).text);

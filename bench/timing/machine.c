@@ -111,19 +111,25 @@ static double measure_bandwidth(double bytes, int threads) {
   return bandwidth;
 }
 
+// Sizes are rounded to steps, so that a program of thousands of shapes needs few measurements.
 double machine_read_bandwidth(double bytes, int threads) {
-  enum { STEPS_AN_OCTAVE = 2, LEAST_OCTAVE = 12, OCTAVES = 32 };
+  enum { STEPS_AN_OCTAVE = 2, LEAST_OCTAVE = 12 };
   static struct {
-    int threads;
-    double bandwidth;
-  } known[STEPS_AN_OCTAVE * OCTAVES][2];
+    struct measured {
+      long step;
+      int threads;
+      double bandwidth;
+    } * items;
+    size_t count;
+  } known;
   const long step =
       lround(STEPS_AN_OCTAVE * fmax(log2(fmin(bytes, largest_bandwidth_buffer)), LEAST_OCTAVE));
-  __typeof__(&known[0][0]) entry = &known[step][threads > 1];
-  if (entry->threads != threads)
-    entry->bandwidth = measure_bandwidth(exp2((double)step / STEPS_AN_OCTAVE), threads);
-  entry->threads = threads;
-  return entry->bandwidth;
+  FOR_EACH (entry, known) {
+    if (entry->step == step && entry->threads == threads) return entry->bandwidth;
+  }
+  const double bandwidth = measure_bandwidth(exp2((double)step / STEPS_AN_OCTAVE), threads);
+  APPEND(&known, (struct measured){step, threads, bandwidth});
+  return bandwidth;
 }
 
 static double available_bytes(void) {

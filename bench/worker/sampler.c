@@ -135,15 +135,18 @@ static const char *sample_calls(void (*call)(int64_t times), const struct reques
                                 double *call_ns) {
   const int64_t calls_at_once = 1 + (int64_t)(SHORTEST_ORDERED_CALL_NS / request->call_ns);
   const int64_t cpu_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-  sampler.origin_ns = sampler.call_start_ns = now_ns();
+  int64_t at_ns = sampler.origin_ns = now_ns();
+  sampler.call_start_ns = at_ns;
   sampler.running = true;
   const bool started = start_timers();
   int64_t calls = 0;
-  for (; started && (sampler.call_start_ns = now_ns()) < sampler.origin_ns + request->run_ns;
-       calls += calls_at_once)
+  for (; started && (at_ns = now_ns()) < sampler.origin_ns + request->run_ns;
+       calls += calls_at_once) {
+    sampler.call_start_ns = at_ns;
     call(calls_at_once);
+  }
   stop_timers();
-  *call_ns = (double)(sampler.call_start_ns - sampler.origin_ns) / (double)calls;
+  *call_ns = (double)(at_ns - sampler.origin_ns) / (double)calls;
   if (!started) return "the system refused a timer";
   return check_coverage(now_ns() - sampler.origin_ns,
                         clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_start_ns);

@@ -72,8 +72,15 @@ static void read_trace(const struct shape_text *input) {
   struct profile profile = {0};
   if (profile_parse(input->source, input->text, input->length, &profile)) {
     FOR_EACH (group, profile) {
-      if (group->calls > 0)
-        explain_group(nowhere(), group, &(struct limits){100, 20, 0, 2, 500}, NULL);
+      if (group->calls == 0) continue;
+      const struct limits limits = {.peak_gflops = 100,
+                                    .bandwidth = 20,
+                                    .cores = 2,
+                                    .page_fault_ns = 500,
+                                    .unit = unit_for(group->wall_ns)};
+      struct losses losses;
+      explain_states(nowhere(), group, limits.unit);
+      find_traced_losses(group, &limits, &losses);
     }
     explain_caveats(nowhere(), &profile);
   }
