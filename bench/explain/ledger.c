@@ -70,10 +70,6 @@ struct label ledger_a_call(const struct ledger *ledger, double total_ns) {
   return time_label(ledger->limits->unit, fmax(total_ns, 0) / ledger->calls / ledger->threads);
 }
 
-bool ledger_has_large_excess(const struct ledger *ledger) {
-  return ledger->excess_ns > 2 * usual_kernel_shortfall * ledger->ideal_ns;
-}
-
 static double take_cured(struct ledger *ledger, double speedup) {
   const double saved_ns = ledger->threads_ns * (1 - 1 / speedup);
   const double from_kernel_ns = ledger_take_excess(ledger, saved_ns);
@@ -123,9 +119,11 @@ void charge_memory(struct ledger *ledger) {
                 ledger_a_call(ledger, ledger->ideal_ns).text);
 }
 
-// Some CPUs take them at full speed, so the flags alone blame nothing.
+// Some CPUs take them at full speed, so the flags blame only a kernel that is slower than noise
+// makes it.
 void charge_subnormals(struct ledger *ledger, double share) {
-  if (!ledger_has_large_excess(ledger)) return;
+  static const double least_excess = 2.5;
+  if (ledger->excess_ns < least_excess * ledger->ideal_ns) return;
   const double lost_ns = ledger_take_excess(ledger, share * ledger->excess_ns);
   ledger_charge(ledger, CAUSE_SUBNORMALS, lost_ns,
                 "the floating-point flags show them in %.0f%% of the time, and tiles take %s a "
@@ -137,7 +135,7 @@ void charge_the_rest(struct ledger *ledger) {
   const char *dimension = aliasing_dimension(&ledger->shape->call);
   const struct label excess = ledger_a_call(ledger, ledger->excess_ns);
   if (dimension && ledger->limits->speedups[REMEDY_PADDING] == 0 &&
-      ledger_has_large_excess(ledger)) {
+      ledger->excess_ns > 2 * usual_kernel_shortfall * ledger->ideal_ns) {
     ledger_charge(ledger, CAUSE_ALIASING, ledger->excess_ns,
                   "likely, since %s is a multiple of 2 KiB and nothing else explains %s of kernel "
                   "time a call",

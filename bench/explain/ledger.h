@@ -32,9 +32,6 @@ double ledger_take_excess(struct ledger *ledger, double wanted_ns);
 // A total as the time that it adds to one call, in the unit of the whole explanation.
 struct label ledger_a_call(const struct ledger *ledger, double total_ns);
 
-// Whether the kernel is so slow that something unusual must be the cause.
-bool ledger_has_large_excess(const struct ledger *ledger);
-
 // What alignment or padding was seen to cure. It comes first, since it is the surest.
 void charge_cured(struct ledger *ledger);
 void charge_confinement(struct ledger *ledger);

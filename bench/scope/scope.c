@@ -7,7 +7,7 @@
 #include "bench/scope/symbols.h"
 #include "bench/support/files.h"
 
-enum { WARM_NS = 15000000, SAMPLED_NS = 420000000, CLOCK_CODE_BYTES = 2 * CODE_PAGE_BYTES };
+enum { WARM_NS = 8000000, SAMPLED_NS = 420000000, CLOCK_CODE_BYTES = 2 * CODE_PAGE_BYTES };
 
 #ifdef __x86_64__
 static const bool can_decode = true;
@@ -32,6 +32,11 @@ struct recording {
 // The samples at one address, once they are sorted by it.
 struct spot {
   struct seen *first;
+  size_t count;
+};
+
+struct all_seen {
+  struct seen *items;
   size_t count;
 };
 
@@ -111,7 +116,7 @@ static void name_spots(const struct recording *recording, struct spots spots, pi
 }
 
 static void read_scope(const char *path, const struct sampling *sampling, pid_t worker,
-                       struct scope *scope) {
+                       struct scope *scope, struct all_seen *all) {
   struct recording recording = {.sampling = *sampling};
   scope->in_order = sampling->in_order;
   scope->met_subnormals = sampling->met_subnormals;
@@ -123,32 +128,51 @@ static void read_scope(const char *path, const struct sampling *sampling, pid_t 
   } else {
     scope->problem = keep("its samples could not be read");
   }
-  if (!*scope->problem) fold_samples(recording.seen, recording.count, scope);
+  for (size_t i = 0; i < recording.count; i++) APPEND(all, recording.seen[i]);
   free(recording.seen);
   free(recording.pages);
+}
+
+static void sample_process(const struct peer *peer, const struct operand_spec *operands,
+                           int threads, const struct request *request, struct scope *scope,
+                           struct all_seen *all) {
+  struct process process = {0};
+  struct reply reply;
+  if (process_ask_afresh(&process, &peer->launch, threads, operands, request, &reply) ==
+      OUTCOME_OK) {
+    const double slowdown = reply.sampling.call_ns / request->call_ns;
+    read_scope(request->path, &reply.sampling, process.pid, scope, all);
+    if (!*scope->problem && (slowdown < least_slowdown || slowdown > most_slowdown))
+      scope->problem = keep_format("its calls then took %.2g times as long", slowdown);
+  } else {
+    scope->problem = keep(reply.problem);
+  }
+  process_end(&process);
+}
+
+// Where a process's pages fall in the caches moves the shares of a short call by several points.
+static int processes_for(double call_ns) {
+  enum { SHORT_CALL_NS = 1000000, FOR_SHORT_CALLS = 4 };
+  return call_ns < SHORT_CALL_NS ? FOR_SHORT_CALLS : 1;
 }
 
 struct scope scope_sample(const struct peer *peer, const struct operand_spec *operands, int threads,
                           double call_ns) {
   struct scope scope = {.problem = keep(""), .kernel_name = keep(""), .packer_name = keep("")};
-  struct request request = {
-      .kind = REQUEST_SAMPLE, .warm_ns = WARM_NS, .run_ns = SAMPLED_NS, .call_ns = call_ns};
+  const int processes = operands->rotate_bytes ? 1 : processes_for(call_ns);
+  struct request request = {.kind = REQUEST_SAMPLE,
+                            .warm_ns = WARM_NS,
+                            .run_ns = SAMPLED_NS / processes,
+                            .call_ns = call_ns};
   OWNED char *path = temporary_file(".samples");
   if (!path) return (struct scope){.problem = keep("there is no room for a temporary file")};
   snprintf(request.path, sizeof request.path, "%s", path);
-  struct process process = {0};
-  struct reply reply;
-  if (process_ask_afresh(&process, &peer->launch, threads, operands, &request, &reply) ==
-      OUTCOME_OK) {
-    const double slowdown = reply.sampling.call_ns / call_ns;
-    read_scope(path, &reply.sampling, process.pid, &scope);
-    if (!*scope.problem && (slowdown < least_slowdown || slowdown > most_slowdown))
-      scope.problem = keep_format("its calls then took %.2g times as long", slowdown);
-  } else {
-    scope.problem = keep(reply.problem);
-  }
-  process_end(&process);
+  struct all_seen all = {0};
+  for (int i = 0; i < processes && !*scope.problem; i++)
+    sample_process(peer, operands, threads, &request, &scope, &all);
   unlink(path);
+  if (!*scope.problem) fold_samples(all.items, all.count, &scope);
+  free(all.items);
   if (!*scope.problem) return scope;
   free(scope.timeline.items);
   return (struct scope){.problem = scope.problem};

@@ -31,7 +31,7 @@ static __attribute__((noinline)) void copy(void) {
 
 static __attribute__((noinline)) void multiply(void) {
   four sum = {0};
-  for (int i = 0; i < PASSES * LENGTH / 8; i++) sum += from[i % (LENGTH / 4)] * to[0];
+  for (int i = 0; i < PASSES * LENGTH / 8; i++) sum += from[i % (LENGTH / 4)] * from[0];
   to[1] = sum;
 }
 
@@ -66,6 +66,7 @@ static void ignore(int number) { (void)number; }
 static void spend_by_habit(int slowdown) {
   if (has("blocks") || has("blocks-in-calls")) mask_signals(SIG_BLOCK);
   if (has("takes")) signal(SIGPROF, ignore);
+  if (has("meets-subnormals")) from[0] = (four){1e-40F};
   if (has("sleeps")) usleep(5000);
   pthread_t thread;
   if (has("starts-threads") && pthread_create(&thread, NULL, spend, &slowdown) == 0) {

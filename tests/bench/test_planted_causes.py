@@ -65,6 +65,6 @@ class PlantedCauses(Case):
         usual = self.explain_trace(CALLER, "threads=1", "200x200x200x200")
         text = self.explain_trace(CALLER, "threads=1", "subnormal=199", "200x200x200x200")
         speeds = [float(re.search(r"Speed: ([\d.]+)", t)[1]) for t in (usual, text)]
-        if speeds[1] > speeds[0] / 1.5:
+        if speeds[1] > speeds[0] / 4:
             self.skipTest("this CPU takes subnormals at full speed")
         self.assert_first("subnormal operands", text)

@@ -81,6 +81,12 @@ class Scope(Case):
         self.assertRegex(text, "Tried, with no sure gain: alignment, .*TN, NT, TT")
 
     @timed
+    def test_a_slow_kernel_that_meets_subnormals_is_blamed_on_them(self):
+        for habit, cause in (("", "kernel below peak"), ("meets-subnormals", "subnormal operands")):
+            _, found = self.explain(PLANTED, **plant(0, 100, 0, habit))
+            self.assertEqual(found["planted"]["causes"][0]["cause"], cause)
+
+    @timed
     def test_a_serial_library_ran_on_one_thread(self):
         _, found = self.explain(PLANTED.replace("threads 1", "threads 2"), **plant(30, 40, 30))
         self.assertEqual(found["planted"]["causes"][0]["cause"], "ran on one thread")

@@ -4,7 +4,7 @@ Usage: scope.py BUILD_FOLDER tracer|advice|perf [BENCH_OPTION...]
 
 tracer  samples a copy of the engine beside the traced one, on the core suite
 advice  follows all the advice that the core suite prints, in runs of bench of their own
-perf    holds OpenBLAS's phases against `perf report`, by symbol names
+perf    holds OpenBLAS's phases against `perf report` of a plain loop, which has no transposes
 """
 
 import json
@@ -79,21 +79,21 @@ def follow_advice(build: Path, options: list[str]) -> None:
 
 
 def against_perf(build: Path, options: list[str]) -> None:
-    options = ["--subject", "openblas", "--vs", "none", *options]
-    (result,) = results(build, [*options, "--explain"])
-    with tempfile.TemporaryDirectory() as folder:
-        data = f"{folder}/perf.data"
-        bench = [build / "bin/bench", *options, "--time", "6"]
-        run(["perf", "record", "-q", "-e", "cpu-clock", "-o", data, *bench])
-        report = run(["perf", "report", "-i", data, "-n", "--stdio", "--sort", "dso,sym"])
-    lines = re.findall(r"^ +[\d.]+% +(\d+) +(\S+) +\[.\] (\S+)", report, re.M)
-    # A worker's start and its filling of the operands are no part of a call.
-    in_calls = [(int(n), name) for n, file, name in lines if "openblas" in file or "yield" in name]
-    for phase, pattern in PERF_PHASES.items():
-        share = sum(n for n, name in in_calls if re.search(pattern, name))
-        share /= sum(n for n, _ in in_calls)
-        sampled = result["libraries"]["openblas"]["phases"][phase]
-        print(f"  {phase}: {sampled:.1%} by the scope, {share:.1%} by perf")
+    options = ["--subject", "openblas", "--vs", "none", "--as-shipped", "--explain", *options]
+    for result in results(build, options):
+        found = result["libraries"]["openblas"]
+        sizes = "x".join(str(result[size]) for size in ("rows", "depth", "cols"))
+        loop = ["env", "LD_PRELOAD=libopenblas.so.0", f"OPENBLAS_NUM_THREADS={result['threads']}"]
+        loop += [f"{build}/tests/caller", f"{sizes}x{round(4e9 / found['time_ns'])}"]
+        with tempfile.TemporaryDirectory() as folder:
+            data = f"{folder}/perf.data"
+            run(["perf", "record", "-q", "-e", "cpu-clock", "-o", data, *loop])
+            report = run(["perf", "report", "-i", data, "--stdio", "--sort", "sym"])
+        lines = re.findall(r"^ +([\d.]+)% +\[.\] (\S+)", report, re.M)
+        for phase, pattern in PERF_PHASES.items():
+            by_perf = sum(float(percent) for percent, name in lines if re.search(pattern, name))
+            by_scope = 100 * found["phases"][phase]
+            print(f"{sizes} on {result['threads']}, {phase}: {by_scope:.1f}%, perf {by_perf:.1f}%")
 
 
 CHECKS = {"tracer": against_tracer, "advice": follow_advice, "perf": against_perf}
