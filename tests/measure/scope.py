@@ -4,7 +4,7 @@ Usage: scope.py BUILD_FOLDER tracer|advice|perf [BENCH_OPTION...]
 
 tracer  samples a copy of the engine beside the traced one, on the core suite
 advice  follows all the advice that the core suite prints, in runs of bench of their own
-perf    holds OpenBLAS's phases against `perf report` of a plain loop, which has no transposes
+perf    holds OpenBLAS's phases at one shape against perf's samples of the same processes
 """
 
 import json
@@ -78,22 +78,27 @@ def follow_advice(build: Path, options: list[str]) -> None:
             print(f"  {gain:.2f}x {library} {result['name']}: {advice.split(': bench')[0]}")
 
 
+def perf_symbols(data: str, processes: int) -> list[str]:
+    """Of the last workers, which are the sampled ones, and without the scope's own handler."""
+    script = run(["perf", "script", "-i", data, "-F", "pid,ip,sym,dso"])
+    samples = [line.split() for line in script.splitlines()]
+    last = list(dict.fromkeys(s[0] for s in samples if "gemm_kernel" in s[2]))[-processes:]
+    in_call = re.compile("openblas|schedule|yield")
+    return [s[2] for s in samples if s[0] in last and in_call.search(s[2] + s[-1])]
+
+
 def against_perf(build: Path, options: list[str]) -> None:
-    options = ["--subject", "openblas", "--vs", "none", "--as-shipped", "--explain", *options]
-    for result in results(build, options):
+    with tempfile.TemporaryDirectory() as folder:
+        data = f"{folder}/perf.data"
+        command = ["perf", "record", "-q", "-e", "cpu-clock", "-o", data, build / "bin/bench"]
+        command += ["--subject", "openblas", "--vs", "none", "--no-findings", "--json", "-"]
+        output = run([*command, "--trace", f"{folder}/t.svg", *options], subprocess.DEVNULL)
+        (result,) = json.loads(output)["results"]
         found = result["libraries"]["openblas"]
-        sizes = "x".join(str(result[size]) for size in ("rows", "depth", "cols"))
-        loop = ["env", "LD_PRELOAD=libopenblas.so.0", f"OPENBLAS_NUM_THREADS={result['threads']}"]
-        loop += [f"{build}/tests/caller", f"{sizes}x{round(4e9 / found['time_ns'])}"]
-        with tempfile.TemporaryDirectory() as folder:
-            data = f"{folder}/perf.data"
-            run(["perf", "record", "-q", "-e", "cpu-clock", "-o", data, *loop])
-            report = run(["perf", "report", "-i", data, "--stdio", "--sort", "sym"])
-        lines = re.findall(r"^ +([\d.]+)% +\[.\] (\S+)", report, re.M)
-        for phase, pattern in PERF_PHASES.items():
-            by_perf = sum(float(percent) for percent, name in lines if re.search(pattern, name))
-            by_scope = 100 * found["phases"][phase]
-            print(f"{sizes} on {result['threads']}, {phase}: {by_scope:.1f}%, perf {by_perf:.1f}%")
+        symbols = perf_symbols(data, 4 if found["time_ns"] < 1e6 else 1)
+    for phase, pattern in PERF_PHASES.items():
+        by_perf = sum(bool(re.search(pattern, name)) for name in symbols) / len(symbols)
+        print(f"{phase}: {found['phases'][phase]:.1%} by the scope, {by_perf:.1%} by perf")
 
 
 CHECKS = {"tracer": against_tracer, "advice": follow_advice, "perf": against_perf}
