@@ -13,9 +13,11 @@ add_custom_target(bench_embedded BYPRODUCTS embedded.c VERBATIM
 
 # What the worker shares with bench. It must not link the engine.
 add_library(bench_base STATIC
-  support/index.c support/support.c support/text.c worker/blas.c worker/operands.c
+  support/index.c support/support.c support/text.c worker/blas.c worker/mkl.c worker/native.c
+  worker/operands.c
   $<TARGET_OBJECTS:gemmscope_call> $<TARGET_OBJECTS:gemmscope_host>)
 target_include_directories(bench_base SYSTEM PRIVATE ${UTHASH_INCLUDE_DIR})
+target_include_directories(bench_base PRIVATE ../gemm/include)
 target_link_libraries(bench_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(bench-worker
@@ -47,7 +49,7 @@ add_library(bench_parts STATIC
   support/files.c support/statistics.c ${CMAKE_CURRENT_BINARY_DIR}/embedded.c
   timing/compile.c timing/contest.c timing/fairness.c timing/machine.c timing/peers.c timing/process.c)
 add_dependencies(bench_parts bench_embedded)
-target_link_libraries(bench_parts PUBLIC bench_base gemmscope gemmscope_files
+target_link_libraries(bench_parts PUBLIC bench_base gemmscope_blas gemmscope_files
   PkgConfig::GEMMSCOPE_HWLOC PkgConfig::JANSSON ${YAJL_LINK_LIBRARIES} ${CSV_LIBRARY}
   ${LIBDW_LINK_LIBRARIES} ${ZYDIS_LIBRARY})
 

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-// Depth is cut on whole cache lines of either type, so that pieces keep the operands' alignment.
-enum { DEPTH_GRANULE = 16 };
-
 // Two threads finish about this share of a last block apart. Among more, some are slower cores.
 static const double idle_share_of_last_block = 0.25;
 
@@ -34,7 +31,7 @@ static struct span share(int64_t total, int64_t parts, int64_t index) {
 }
 
 static struct span in_elements(struct span granules, int64_t granule, int64_t size) {
-  const int64_t start = granules.start * granule;
+  const int64_t start = smaller(granules.start * granule, size);
   return (struct span){start, smaller(granules.size * granule, size - start)};
 }
 
@@ -108,10 +105,12 @@ static void cut_one_item(const struct block_request *request, struct blockmap *m
   map->bands_are_rows = rows_suit != suits_bands(request, cols)
                             ? rows_suit
                             : halving_cost(request, rows) <= halving_cost(request, cols);
+  map->bands_are_rows |= request->triangle != TRIANGLE_NONE;
   map->banded = map->bands_are_rows ? *rows : *cols;
   if (request->threads >= BLOCKMAP_CROWD_THREADS) map->banded.cut_cost *= crowd_band_weight;
   map->across = map->bands_are_rows ? *cols : *rows;
   map->depth = request->depth;
+  map->depth_granule = request->depth_granule;
   map->depth_pieces = request->depth_pieces;
   map->blocks = 0;
   map->levels = 0;
@@ -123,9 +122,11 @@ static void cut_one_item(const struct block_request *request, struct blockmap *m
     add_level(map, granules_left, 1);
     return;
   }
-  map->across_parts = choose_across_parts(request, map);
-  const int64_t bands_at_once =
-      larger(divide_up(request->threads, map->depth_pieces) / map->across_parts, 1);
+  // Parts of a triangle's band are unequal, so a few threads take a band each.
+  const bool by_bands = request->triangle && request->threads < BLOCKMAP_CROWD_THREADS;
+  map->across_parts = by_bands ? fewest_parts(&map->across) : choose_across_parts(request, map);
+  const int64_t bands_at_once = larger(
+      divide_up(request->threads, map->depth_pieces) / (by_bands ? 1 : map->across_parts), 1);
   while (another_level_pays(request, map, granules_left, bands_at_once)) {
     // Two thirds at a time: a thread at half speed still ends its band before the work runs out.
     const int64_t granules = larger(granules_left * 2 / 3 / bands_at_once, 1) * bands_at_once;
@@ -136,14 +137,47 @@ static void cut_one_item(const struct block_request *request, struct blockmap *m
   map->backward = map->blocks <= request->threads;
 }
 
-// Items are cut only as far as there are more threads than items.
+static int64_t common_divisor(int64_t a, int64_t b) {
+  while (b) {
+    const int64_t rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+// Many items go whole, in a few groups for each thread. A few are cut so as to come out even.
 void blockmap_make(const struct block_request *request, struct blockmap *map) {
+  enum { MANY_ITEMS_A_THREAD = 8, MOST_GROUPS_A_THREAD = 8, LEAST_GROUP_BLOCKS = 50 };
+  const int64_t threads = request->threads;
+  const bool are_many = request->batch >= MANY_ITEMS_A_THREAD * threads;
   struct block_request one = *request;
-  one.threads = (int)divide_up(request->threads, request->batch);
+  one.threads = are_many ? 1 : (int)(threads / common_divisor(threads, request->batch));
   cut_one_item(&one, map);
+  const double groups = request->cycles * (double)request->batch / (double)threads /
+                        (LEAST_GROUP_BLOCKS * request->block_cycles + 1);
   map->triangle = request->triangle;
+  map->items = request->batch;
+  map->item_groups = threads == 1 ? 1
+                     : are_many   ? threads * (int64_t)fmax(fmin(groups, MOST_GROUPS_A_THREAD), 1)
+                                  : request->batch;
   map->blocks_an_item = map->blocks;
-  map->blocks *= request->batch;
+  map->blocks *= map->item_groups;
+}
+
+// The granule of rows above which the triangle has the share of its area that a rectangle has above
+// this one.
+static int64_t by_area(const struct blockmap *map, int64_t granule) {
+  const double all = (double)granules_of(&map->banded);
+  const double above = (double)granule / all;
+  return (int64_t)(all * (map->triangle == TRIANGLE_LOWER ? sqrt(above) : 1 - sqrt(1 - above)) +
+                   0.5);
+}
+
+static struct span cols_reaching(const struct blockmap *map, struct span rows) {
+  const int64_t first = map->triangle == TRIANGLE_UPPER ? rows.start : 0;
+  const int64_t end = map->triangle == TRIANGLE_LOWER ? rows.start + rows.size : map->across.size;
+  return (struct span){first, end - first};
 }
 
 static struct span clip_rows(struct span rows, struct span cols, enum triangle triangle) {
@@ -155,11 +189,9 @@ static struct span clip_rows(struct span rows, struct span cols, enum triangle t
 }
 
 struct block blockmap_block(const struct blockmap *map, int64_t id) {
-  struct span banded = {0, map->banded.size};
-  struct span across = {0, map->across.size};
-  struct block block = {.depth = {0, map->depth}};
-  if (id >= map->blocks_an_item) {
-    block.item = id / map->blocks_an_item;
+  struct block block = {.depth = {0, map->depth}, .items = {0, map->items}};
+  if (map->item_groups > 1) {
+    block.items = share(map->items, map->item_groups, id / map->blocks_an_item);
     id %= map->blocks_an_item;
   }
   if (map->backward) id = map->blocks_an_item - 1 - id;
@@ -167,12 +199,12 @@ struct block blockmap_block(const struct blockmap *map, int64_t id) {
     block.piece = id % map->depth_pieces;
     id /= map->depth_pieces;
     const struct span lines =
-        share(divide_up(map->depth, DEPTH_GRANULE), map->depth_pieces, block.piece);
-    block.depth = in_elements(lines, DEPTH_GRANULE, map->depth);
+        share(divide_up(map->depth, map->depth_granule), map->depth_pieces, block.piece);
+    block.depth = in_elements(lines, map->depth_granule, map->depth);
   }
+  int64_t part = 0;
   if (map->across_parts > 1) {
-    across = share(granules_of(&map->across), map->across_parts, id % map->across_parts);
-    across = in_elements(across, map->across.granule, map->across.size);
+    part = id % map->across_parts;
     id /= map->across_parts;
   }
   int64_t granules_before = 0;
@@ -183,7 +215,19 @@ struct block blockmap_block(const struct blockmap *map, int64_t id) {
   }
   struct span granules = share(map->level[level].granules, map->level[level].bands, id);
   granules.start += granules_before;
-  banded = in_elements(granules, map->banded.granule, banded.size);
+  if (map->triangle) {
+    const int64_t first = by_area(map, granules.start);
+    granules = (struct span){first, by_area(map, granules.start + granules.size) - first};
+  }
+  const struct span banded = in_elements(granules, map->banded.granule, map->banded.size);
+  struct span across = cols_reaching(map, banded);
+  if (map->across_parts > 1) {
+    const int64_t first = across.start;
+    across =
+        in_elements(share(divide_up(across.size, map->across.granule), map->across_parts, part),
+                    map->across.granule, across.size);
+    across.start += first;
+  }
   block.rows = map->bands_are_rows ? banded : across;
   block.cols = map->bands_are_rows ? across : banded;
   if (map->triangle) block.rows = clip_rows(block.rows, block.cols, map->triangle);

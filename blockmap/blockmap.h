@@ -1,4 +1,4 @@
-// Cuts a batch of products into blocks, and turns a block id into an item and a rectangle.
+// Cuts a batch of products into blocks, and turns a block id into items and a rectangle.
 // Pure functions.
 //
 // One axis is cut into bands that shrink toward the end, so that the idle tail is short. Each band
@@ -26,8 +26,8 @@ struct block {
     struct span outer[SIDES];
   };
   struct span depth;
-  int64_t piece;  // which part of a split depth
-  int64_t item;   // of the batch
+  int64_t piece;      // which part of a split depth
+  struct span items;  // of the batch
 };
 
 struct axis {
@@ -39,7 +39,7 @@ struct axis {
 
 struct block_request {
   struct axis rows, cols;
-  int64_t depth, depth_pieces;
+  int64_t depth, depth_granule, depth_pieces;
   int64_t batch;
   enum triangle triangle;
   int threads;
@@ -49,13 +49,14 @@ struct block_request {
 
 struct blockmap {
   int64_t blocks, blocks_an_item;
+  int64_t items, item_groups;
   enum triangle triangle;
   bool bands_are_rows;
   // With a block each, the caller takes the last. Prefetchers run on into the next block's lines,
   // and the caller, who starts first, can best afford to fetch them back.
   bool backward;
   struct axis banded, across;
-  int64_t depth, depth_pieces, across_parts;
+  int64_t depth, depth_granule, depth_pieces, across_parts;
   int levels;
   struct {
     int64_t bands, granules;  // the granules are shared evenly among the bands
@@ -64,8 +65,8 @@ struct blockmap {
 
 void blockmap_make(const struct block_request *request, struct blockmap *map);
 
-// Needs 0 <= id < map->blocks. A block has only the rows that reach the triangle, and is empty
-// only if none does.
+// Needs 0 <= id < map->blocks. In a triangle, bands have equal shares of its area, a block has
+// only the rows and columns that reach it, and a block may be empty.
 struct block blockmap_block(const struct blockmap *map, int64_t id);
 
 static inline int64_t divide_up(int64_t value, int64_t by) { return (value + by - 1) / by; }

@@ -10,33 +10,40 @@ enum {
   LARGEST_L2_BYTES = 2 << 20,
   SHORT_PANEL_BYTES = 16 << 10,
   MOST_THREADS = 1024,
+  DEPTH_GRANULE_STEPS = 16,  // whole cache lines, so that pieces keep the operands' alignment
 };
 
 int plan_useful_threads(const struct strategy *strategy, const struct tuning *tuning) {
   // Joining costs more as the crowd grows, so beyond a few threads each needs more work.
-  const double shares = strategy->cycles / tuning->threads.cycles_a_thread;
+  const double shares = strategy_all_cycles(strategy) / tuning->threads.cycles_a_thread;
   if (shares < 2) return 1;
   const double threads = shares <= 4 ? shares : 2 * sqrt(shares);
   return threads > MOST_THREADS ? MOST_THREADS : (int)threads;
 }
 
 bool plan_is_worth_waking(const struct strategy *strategy, const struct tuning *tuning) {
-  return strategy->cycles >= tuning->threads.cycles_worth_waking;
+  return strategy_all_cycles(strategy) >= tuning->threads.cycles_worth_waking;
 }
 
 static int64_t whole_tiles(int64_t size, int64_t tile) { return larger(size / tile, 1) * tile; }
 
 // The least multiple of a tile that fills cache lines.
-static int64_t whole_lines(int64_t tile, int64_t element_bytes) {
+static int64_t whole_lines(int64_t tile, int64_t word_bytes) {
   int64_t size = tile;
-  while (size * element_bytes % CACHE_LINE_BYTES) size += tile;
+  while (size * word_bytes % CACHE_LINE_BYTES) size += tile;
   return size;
 }
 
 // An odd number of cache lines spreads consecutive strips over all cache sets, and the last one is
 // the room that packing may spill into.
-static int64_t padded_bytes(int64_t bytes) {
-  return ((divide_up(bytes, CACHE_LINE_BYTES) + 1) | 1) * CACHE_LINE_BYTES;
+int64_t plan_strip_stride(int64_t words, int64_t word_bytes) {
+  return ((divide_up(words * word_bytes, CACHE_LINE_BYTES) + 1) | 1) * CACHE_LINE_BYTES /
+         word_bytes;
+}
+
+// A panel is one tile, whose strips share the prefetching of the next.
+static bool fetches_next_tile(const struct product *product, const struct strategy *s) {
+  return s->access[LHS] == PACKED_BY_FIRST_USE || (is_prepacked(&product->lhs) && s->short_panels);
 }
 
 // Sizes the packed operands and the stage, and limits blocks to what the workspace holds.
@@ -45,13 +52,13 @@ static void lay_out_workspace(const struct product *product, const struct target
                               struct block_request *request) {
   const struct strategy *s = &plan->strategy;
   const struct kernel *kernel = s->kernel;
-  const int64_t bytes = elements[target->kernels->type].bytes;
+  const int64_t bytes = target->kernels->word_bytes;
   int64_t strip_bytes[SIDES];
   for (enum side side = LHS; side < SIDES; side++) {
-    strip_bytes[side] = padded_bytes(kernel->strip_width[side] * s->slab_depth * bytes);
-    plan->strip_stride[side] = strip_bytes[side] / bytes;
+    plan->strip_stride[side] = plan_strip_stride(kernel->strip_width[side] * s->slab_depth, bytes);
+    strip_bytes[side] = plan->strip_stride[side] * bytes;
   }
-  plan->last_rows_stride = padded_bytes(s->slab_depth * bytes) / bytes;
+  plan->last_rows_stride = plan_strip_stride(s->slab_depth, bytes);
   plan->partial_sums_offset = resources->workspace_bytes - PARTIAL_SUM_BYTES;
   plan->stage_offset = plan->partial_sums_offset - (s->staged ? STAGE_BYTES : 0);
 
@@ -64,12 +71,14 @@ static void lay_out_workspace(const struct product *product, const struct target
                     plan->partial_sums_offset / 3);
   plan->panel_rows =
       whole_tiles(panel_bytes / strip_bytes[LHS] * kernel->strip_width[LHS], kernel->tile[LHS]);
-  if (s->access[LHS] == PACKED_BY_FIRST_USE) plan->panel_rows = kernel->tile[LHS];
+  if (fetches_next_tile(product, s)) plan->panel_rows = kernel->tile[LHS];
   const bool packs_lhs = s->access[LHS] != IN_PLACE;
   plan->packed_offset[LHS] = 0;
   plan->packed_offset[RHS] =
       packs_lhs ? plan->panel_rows / kernel->strip_width[LHS] * strip_bytes[LHS] : 0;
-  if (s->kind == STRATEGY_DOT && !packs_lhs) plan->panel_rows = product->rows;
+  const bool is_read_once = is_prepacked(&product->lhs) && product->cols <= kernel->tile[RHS];
+  if ((s->kind == STRATEGY_DOT && !packs_lhs) || is_read_once || s->kind == STRATEGY_BATCH)
+    plan->panel_rows = product->rows;
 
   if (s->staged || (s->kind == STRATEGY_STREAM && product->depth > s->slab_depth)) {
     const enum side longer = s->staged && product->cols > product->rows ? RHS : LHS;
@@ -89,7 +98,8 @@ static void lay_out_workspace(const struct product *product, const struct target
 // Cutting one axis makes each part fetch the other side's operand again.
 static struct axis axis_of(const struct product *product, const struct strategy *s,
                            enum side side) {
-  const int64_t granule = s->kernel->tile[side];
+  const struct operand *operand = &product->operands[side];
+  const int64_t granule = is_prepacked(operand) ? operand->depth_stride : s->kernel->tile[side];
   return (struct axis){.size = product->outer[side],
                        .granule = granule,
                        .largest = product->outer[side] + granule,
@@ -110,20 +120,26 @@ static void charge_for_cutting_dst(const struct product *product, int64_t bytes,
 }
 
 // Prefetching costs up to a tenth for operands that are in cache, and gains a half for others.
-static enum prefetch choose_prefetch(const struct product *product, int64_t element_bytes,
+static enum prefetch choose_prefetch(const struct product *product, int64_t word_bytes,
                                      const struct tuning *tuning, const struct plan *plan,
                                      bool warm) {
   const struct strategy *s = &plan->strategy;
   enum { FEW_BYTES = 32 << 10, FEW_DOT_COLS = 4 };
   const double rows = (double)product->rows;
-  const double lhs_bytes = rows * (double)(product->depth * element_bytes);
+  const double lhs_bytes = rows * (double)(product->depth * word_bytes);
   const double rhs_and_dst_bytes =
-      (rows + (double)product->depth) * (double)(product->cols * element_bytes);
+      (rows + (double)product->depth) * (double)(product->cols * word_bytes);
+  const bool streams_a_copy = s->kind == STRATEGY_STREAM && s->access[LHS] != IN_PLACE;
+  if (s->kind == STRATEGY_BATCH || streams_a_copy || is_prepacked(&product->rhs))
+    return PREFETCH_NONE;
+  if (is_prepacked(&product->lhs) && (s->short_panels || product->cols <= s->kernel->tile[RHS]))
+    return lhs_bytes <= (warm ? tuning->cache.l2_bytes : FEW_BYTES) ? PREFETCH_NONE
+                                                                    : PREFETCH_NEXT_LHS;
   if (s->kind != STRATEGY_TILES) {
     const bool unaided = warm && (s->kind == STRATEGY_STREAM || product->cols <= FEW_DOT_COLS);
     // From L3, the hardware cannot feed one column of sums from streams that are pages apart.
     const bool starved = product->cols == 1 &&
-                         product->lhs.depth_stride * element_bytes >= PAGE_BYTES &&
+                         product->lhs.depth_stride * word_bytes >= PAGE_BYTES &&
                          lhs_bytes / plan->threads > tuning->unaided_stream_bytes / 3;
     const double most_bytes = unaided && !starved ? tuning->unaided_stream_bytes : FEW_BYTES;
     if (lhs_bytes + rhs_and_dst_bytes <= most_bytes) return PREFETCH_NONE;
@@ -154,9 +170,9 @@ static struct strategy for_threads(const struct product *product, const struct t
   cache.swept_dst_bytes = 0;
   if (crowd) cache.many_panels_rows = (int)(cache.many_panels_rows * sqrt(threads) / 2);
   struct strategy fitted = *strategy;
-  costs_estimate(product, target->kernels, &cache, &fitted);
+  costs_estimate(product, strategy_kernels(strategy, target), &cache, &fitted);
   const double rhs_bytes =
-      (double)product->cols * (double)product->depth * elements[target->kernels->type].bytes;
+      (double)product->cols * (double)product->depth * target->kernels->element_bytes;
   if (crowd && fitted.access[RHS] == IN_PLACE)
     fitted.again_cycles[RHS] += rhs_bytes / cache.far_bytes_a_cycle / 2;
   return fitted;
@@ -167,42 +183,55 @@ void plan_make(const struct product *product, const struct target *target,
                struct plan *plan) {
   const int threads =
       (int)smaller(resources->threads, plan_useful_threads(strategy, target->tuning));
-  const bool shares_tiles = threads > 1 && strategy->kind == STRATEGY_TILES;
+  const bool shares_tiles = threads > strategy->items && strategy->kind == STRATEGY_TILES;
   plan->strategy = shares_tiles ? for_threads(product, target, strategy, threads) : *strategy;
   const struct strategy *s = &plan->strategy;
   const struct tuning *tuning = target->tuning;
-  const int64_t bytes = elements[target->kernels->type].bytes;
+  const int64_t bytes = target->kernels->word_bytes;
+  struct product room;
+  const struct product *steps = product_in_steps(product, target->kernels, &room);
   struct block_request request = {
       .rows = axis_of(product, s, LHS),
       .cols = axis_of(product, s, RHS),
       .depth = product->depth,
       .depth_pieces = s->depth_pieces,
-      .batch = 1,
+      .depth_granule = (int64_t)DEPTH_GRANULE_STEPS * target->kernels->group,
+      .batch = s->items,
+      .triangle = product->triangle,
       .threads = threads,
       .cycles = s->cycles,
       .block_cycles = tuning->threads.block_cycles,
   };
-  if (shares_tiles && threads >= BLOCKMAP_CROWD_THREADS)
+  if (shares_tiles && threads >= BLOCKMAP_CROWD_THREADS && !is_prepacked(&product->lhs))
     request.rows.granule = target->kernels->lanes;  // whole tiles would be too coarse
   charge_for_cutting_dst(product, bytes, s, &tuning->threads, &request);
-  lay_out_workspace(product, target, resources, plan, &request);
+  lay_out_workspace(steps, target, resources, plan, &request);
+  if (s->kind == STRATEGY_BATCH) {  // whose items are not cut
+    request.rows.granule = request.rows.largest = product->rows;
+    request.cols.granule = request.cols.largest = product->cols;
+  }
   blockmap_make(&request, &plan->map);
   plan->threads = (int)smaller(request.threads, plan->map.blocks);
   if (plan->map.blocks > BLOCKMAP_MAX_BLOCKS) plan->threads = 1;
-  plan->direct = plan->map.blocks == 1 && !strategy_packs(s) && !s->staged && !s->last_rows &&
-                 product->depth <= s->slab_depth && product->rows <= plan->panel_rows;
-  plan->cold_prefetch = choose_prefetch(product, bytes, tuning, plan, false);
-  plan->warm_prefetch = choose_prefetch(product, bytes, tuning, plan, true);
+  plan->slab_depth = s->slab_depth * target->kernels->group;
+  plan->cold_prefetch = choose_prefetch(steps, bytes, tuning, plan, false);
+  plan->warm_prefetch = choose_prefetch(steps, bytes, tuning, plan, true);
+  plan->direct = plan->map.blocks_an_item == 1 && !strategy_packs(s) && !s->staged &&
+                 !s->last_rows && steps->depth <= s->slab_depth &&
+                 product->rows <= plan->panel_rows && plan->cold_prefetch != PREFETCH_NEXT_LHS;
   plan->packing_spares_l2 = !tuning->prefetches_into_l1;
 }
 
-// A kernel's vectors lie along its depth group if it has one, and otherwise down the rows.
-double plan_tile_fill(const struct product *product, int lanes, const struct strategy *strategy) {
+// A dot product's vectors lie along the depth, and any other's down the rows.
+double plan_tile_fill(const struct product *product, const struct kernel_list *kernels,
+                      const struct strategy *strategy) {
+  const int lanes = kernels->lanes;
   const struct kernel *kernel = strategy->kernel;
   if (strategy->last_rows) return 1;
   if (kernel->family == FAMILY_FOLDED)
     return (double)(product_fold(product, lanes) * product->rows) / lanes;
-  const int64_t row_group = kernel->depth_group == lanes ? kernel->tile[LHS] : lanes;
+  const int64_t row_group = kernel->family == FAMILY_DOT ? kernel->tile[LHS] : lanes;
   const double row_fill = (double)product->rows / (double)round_up(product->rows, row_group);
-  return row_fill * (double)product->depth / (double)round_up(product->depth, kernel->depth_group);
+  return row_fill * (double)product->depth /
+         (double)round_up(product->depth, (int64_t)kernel->depth_group * kernels->group);
 }

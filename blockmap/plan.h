@@ -17,15 +17,19 @@ struct resources {
 struct plan {
   struct strategy strategy;
   int threads;
-  bool direct;  // one call of the kernel, in place, is all that it takes
+  bool direct;  // one call of the kernel, in place, is all that an item takes
   bool packing_spares_l2;
   enum prefetch cold_prefetch, warm_prefetch;  // by whether the operands are likely in cache
+  int64_t slab_depth;                          // in elements
   int64_t panel_rows;                          // rows of the lhs packed, and multiplied, at a time
-  int64_t strip_stride[SIDES], last_rows_stride;  // elements from one packed strip to the next
+  int64_t strip_stride[SIDES], last_rows_stride;  // words from one packed strip to the next
   // Bytes into a thread's workspace. Only the caller's has partial sums.
   int64_t packed_offset[SIDES], stage_offset, partial_sums_offset;
   struct blockmap map;
 };
+
+// From one strip of so many words to the next, in words, with the room that packing needs.
+int64_t plan_strip_stride(int64_t words, int64_t word_bytes);
 
 // How many threads the work can keep busy, however many there are.
 int plan_useful_threads(const struct strategy *strategy, const struct tuning *tuning);
@@ -39,6 +43,7 @@ void plan_make(const struct product *product, const struct target *target,
                struct plan *plan);
 
 // The share of the multiply-adds issued that fall inside the product, from 0 to 1.
-double plan_tile_fill(const struct product *product, int lanes, const struct strategy *strategy);
+double plan_tile_fill(const struct product *product, const struct kernel_list *kernels,
+                      const struct strategy *strategy);
 
 #endif

@@ -20,7 +20,7 @@ int64_t slabs_even_depth(int64_t depth, int64_t largest) {
 static int64_t dot_slab_bytes(const struct product *product, const struct kernel_list *kernels) {
   if (product->lhs.depth_stride != 1) return DOT_SLAB_BYTES;
   if (product->cols <= 2) return LONGEST_DOT_SLAB_BYTES;
-  const bool line_a_vector = kernels->lanes * elements[kernels->type].bytes == CACHE_LINE_BYTES;
+  const bool line_a_vector = kernels->lanes * kernels->word_bytes == CACHE_LINE_BYTES;
   const bool two_strips = product->cols <= 2 * (int64_t)kernels->kernels[FAMILY_DOT].tile[RHS];
   return two_strips && !line_a_vector ? LONG_DOT_SLAB_BYTES : DOT_SLAB_BYTES;
 }
@@ -29,7 +29,8 @@ static int64_t dot_slab_bytes(const struct product *product, const struct kernel
 // often, and fewer suit the prefetchers, the more so the further away the lhs is.
 static int64_t stream_slab_depth(const struct product *product, const struct kernel_list *kernels) {
   enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, LEAST_SLAB_BYTES = 96 << 10 };
-  const int64_t column_bytes = product->lhs.depth_stride * elements[kernels->type].bytes;
+  if (kernels_are_narrow(kernels)) return 16;  // it is packed, a few lines at a time
+  const int64_t column_bytes = product->lhs.depth_stride * kernels->word_bytes;
   const double bytes = (double)column_bytes * (double)product->depth;
   if (bytes <= IN_L3_BYTES && product->cols > 1) return 128;
   if (bytes <= IN_L2_BYTES) return 64;
@@ -40,13 +41,22 @@ static int64_t stream_slab_depth(const struct product *product, const struct ker
   return depth;
 }
 
+// One strip of the rhs meets a prepacked lhs only once, which is then best read straight through.
+static int64_t tiles_slab_depth(const struct product *product, const struct kernel_list *kernels) {
+  const bool is_long = is_prepacked(&product->lhs)
+                           ? product->cols <= kernels->kernels->tile[RHS]
+                           : product->lhs.outer_stride == 1 &&
+                                 product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
+  return (int64_t)kernels->slab_depth * (is_long ? 4 : 1);
+}
+
 int64_t slabs_depth(enum strategy_kind kind, const struct product *product,
                     const struct kernel_list *kernels) {
-  const bool chained = product->lhs.outer_stride == 1 &&
-                       product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
-  const int64_t largest = kind == STRATEGY_TILES ? (int64_t)kernels->slab_depth * (chained ? 4 : 1)
-                          : kind == STRATEGY_DOT
-                              ? dot_slab_bytes(product, kernels) / elements[kernels->type].bytes
-                              : stream_slab_depth(product, kernels);
-  return slabs_even_depth(product->depth, largest);
+  const int64_t steps = divide_up(product->depth, kernels->group);
+  const int64_t step_bytes = (int64_t)kernels->element_bytes * kernels->group;
+  if (kind == STRATEGY_BATCH) return steps;
+  return slabs_even_depth(steps, kind == STRATEGY_TILES ? tiles_slab_depth(product, kernels)
+                                 : kind == STRATEGY_DOT
+                                     ? dot_slab_bytes(product, kernels) / step_bytes
+                                     : stream_slab_depth(product, kernels));
 }

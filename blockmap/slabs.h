@@ -1,5 +1,5 @@
-// How much of the depth each kind of strategy takes at a time. That fixes the order of sums, so no
-// tuning has a say in it. Pure functions.
+// How much of the depth each kind of strategy takes at a time, in steps. That fixes the order of
+// sums, so no tuning has a say in it. Pure functions.
 #ifndef BLOCKMAP_SLABS_H
 #define BLOCKMAP_SLABS_H
 

@@ -6,7 +6,8 @@
 #include "blockmap/costs.h"
 #include "blockmap/slabs.h"
 
-const char *const strategy_names[STRATEGY_ANY] = {"tiny", "tiny-dot", "tiles", "stream", "dot"};
+const char *const strategy_names[STRATEGY_ANY] = {"tiny",   "tiny-dot", "tiles",
+                                                  "stream", "dot",      "batch"};
 
 // Past this many columns, packing the lhs is too small a share of the work to be worth avoiding,
 // and a slab of the rhs no longer fits L2 for dot products.
@@ -14,58 +15,103 @@ enum { FEW_COLS = 64 };
 
 static const double piece_cycles = 40000;  // the least work worth a piece of a split depth
 
-static bool can_compute(enum strategy_kind kind, const struct product *product) {
+const struct product *product_in_steps(const struct product *product,
+                                       const struct kernel_list *kernels, struct product *room) {
+  if (kernels->group == 1) return product;
+  *room = *product;
+  room->depth = divide_up(product->depth, kernels->group);
+  for (struct operand *operand = room->operands; operand < room->operands + SIDES; operand++) {
+    if (operand->outer_stride != 1)
+      operand->outer_stride = larger(operand->outer_stride / kernels->group, 2);
+  }
+  return room;
+}
+
+static bool has_prepacked(const struct product *product) {
+  return is_prepacked(&product->lhs) || is_prepacked(&product->rhs);
+}
+
+static bool can_compute(enum strategy_kind kind, const struct product *product,
+                        const struct kernel_list *kernels) {
+  if (has_prepacked(product)) return kind == STRATEGY_TILES;
   const bool lhs_along_rows = product->lhs.outer_stride == 1;
+  const bool is_single = product->batch.items == 1;
   switch (kind) {
     case STRATEGY_TINY:
-      return lhs_along_rows || larger(product->rows, product->depth) <= TINY_PACKED_SIZE;
+      return is_single && !kernels_are_narrow(kernels) &&
+             (lhs_along_rows || product_has_tiny_lhs(product, kernels->type));
     case STRATEGY_TINY_DOT:
-      return product->lhs.depth_stride == 1 && product->rhs.depth_stride == 1;
+      return is_single && product->lhs.depth_stride == 1 && product->rhs.depth_stride == 1;
     case STRATEGY_STREAM:
       return lhs_along_rows;
+    case STRATEGY_BATCH:
+      return !is_single && !product->batch.lists[DST] && !kernels_are_narrow(kernels) &&
+             product->dst_row_stride == 1 &&
+             (lhs_along_rows || product->depth <= KERNEL_BATCH_PACKED_BYTES / kernels->word_bytes /
+                                                      round_up(product->rows, kernels->lanes));
     default:
       return true;
   }
 }
 
-static bool is_worth_estimating(enum strategy_kind kind, const struct product *product, int lanes) {
-  enum { SMALL_LHS = 128 << 10 };
-  const bool small = (double)product->rows * (double)product->depth <= SMALL_LHS;
-  if (kind == STRATEGY_STREAM) return product->cols <= (small ? FEW_COLS : FEW_COLS / 2);
-  return kind != STRATEGY_DOT || (product->cols <= FEW_COLS && product->depth >= lanes);
+static bool is_worth_estimating(enum strategy_kind kind, const struct product *product,
+                                const struct kernel_list *kernels) {
+  enum { SMALL_LHS = 128 << 10, SMALL_ITEM_BYTES = 40 << 10 };
+  const double lhs_size = (double)product->rows * (double)product->depth;
+  const double other_sizes = (double)(product->rows + product->depth) * (double)product->cols;
+  switch (kind) {
+    case STRATEGY_STREAM:
+      return product->cols <= (lhs_size <= SMALL_LHS ? FEW_COLS : FEW_COLS / 2);
+    case STRATEGY_DOT:
+      return product->cols <= FEW_COLS && product->depth >= kernels->lanes;
+    case STRATEGY_BATCH:
+      return (lhs_size + other_sizes) * kernels->word_bytes <= SMALL_ITEM_BYTES;
+    default:
+      return true;
+  }
 }
 
-// Few rows become few columns. Or an lhs that would need transposing is read in place, and a
-// smaller dst is transposed.
+// Few rows become few columns. Or an lhs that would need transposing is read in place, or a
+// prepacked rhs as vectors, and a smaller dst is transposed.
 static bool may_transpose(const struct product *product) {
   enum { NARROW = 192 };
+  if (product->triangle || is_prepacked(&product->lhs)) return false;
   if (product->rows < product->cols && product->rows <= FEW_COLS) return true;
+  if (is_prepacked(&product->rhs)) return product->rows <= NARROW;
   return product->lhs.outer_stride != 1 && smaller(product->rows, product->cols) <= NARROW;
 }
 
 static enum strategy_kind forced_kind(const struct product *product, const struct target *target) {
-  if (target->forced == STRATEGY_ANY || can_compute(target->forced, product)) return target->forced;
+  if (target->forced == STRATEGY_ANY || can_compute(target->forced, product, target->kernels))
+    return target->forced;
   struct product transposed = *product;
   product_transpose(&transposed);
   const bool can = !strategy_is_tiny(target->forced) && may_transpose(product) &&
-                   can_compute(target->forced, &transposed);
+                   can_compute(target->forced, &transposed, target->kernels);
   return can ? target->forced : STRATEGY_ANY;
+}
+
+static bool may_fold(const struct product *product, const struct kernel_list *kernels) {
+  return type_is_real(kernels->type) && !product->triangle && !has_prepacked(product);
 }
 
 bool strategy_choose_tiny(const struct product *product, const struct target *target,
                           struct strategy *strategy) {
+  if (product->batch.items > 1 || has_prepacked(product)) return false;
   enum strategy_kind kind = forced_kind(product, target);
   if (kind == STRATEGY_ANY && product_is_tiny_for_dots(product)) kind = STRATEGY_TINY_DOT;
-  if (kind == STRATEGY_ANY && product_is_tiny_for_tiles(product)) kind = STRATEGY_TINY;
+  if (kind == STRATEGY_ANY && product_is_tiny_for_tiles(product, target->kernels->type))
+    kind = STRATEGY_TINY;
   if (!strategy_is_tiny(kind)) return false;
-  const struct kernel *kernels = target->kernels->kernels;
   const bool packs = kind == STRATEGY_TINY && product->lhs.outer_stride != 1;
-  *strategy =
-      (struct strategy){.kind = kind,
-                        .access[LHS] = packs ? PACKED_PRIVATELY : IN_PLACE,
-                        .kernel = kernel_for_tiny(product, kernels, kind == STRATEGY_TINY_DOT),
-                        .slab_depth = product->depth,
-                        .depth_pieces = 1};
+  *strategy = (struct strategy){
+      .kind = kind,
+      .access[LHS] = packs ? PACKED_PRIVATELY : IN_PLACE,
+      .kernel = kernel_for_tiny(product, target->kernels->kernels, kind == STRATEGY_TINY_DOT,
+                                may_fold(product, target->kernels)),
+      .slab_depth = divide_up(product->depth, target->kernels->group),
+      .depth_pieces = 1,
+      .items = 1};
   return true;
 }
 
@@ -77,29 +123,38 @@ static int64_t last_rows_for_dots(const struct product *product,
   const bool may_pay = product->rows > rows &&
                        product->rows < (int64_t)MOST_VECTORS * kernels->lanes &&
                        product->cols >= LEAST_COLS && product->depth >= LEAST_DEPTH;
-  const bool can = product->rhs.depth_stride == 1 && rows <= kernels->kernels[FAMILY_DOT].tile[RHS];
+  const bool can = type_is_real(kernels->type) && !product->triangle && !has_prepacked(product) &&
+                   product->rhs.depth_stride == 1 && rows <= kernels->kernels[FAMILY_DOT].tile[RHS];
   return may_pay && can ? rows : 0;
 }
 
 static void consider(const struct product *product, const struct kernel_list *kernels,
                      struct strategy *candidate, struct strategy *best) {
-  costs_estimate(product, kernels,
-                 tuning_nominal_costs(kernels->lanes * elements[kernels->type].bytes), candidate);
+  costs_estimate(product, kernels, tuning_nominal_costs(kernels->lanes * kernels->word_bytes),
+                 candidate);
   if (candidate->cycles < best->cycles) *best = *candidate;
+}
+
+// Null if any tile will do. Prepacking and triangles are made for the usual one.
+static const struct kernel *required_kernel(enum strategy_kind kind, const struct product *product,
+                                            const struct kernel_list *kernels) {
+  if (kind == STRATEGY_DOT) return &kernels->kernels[FAMILY_DOT];
+  if (kind == STRATEGY_BATCH) return &kernels->kernels[FAMILY_BATCH];
+  const bool is_chained = product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
+  return has_prepacked(product) || (product->triangle && !is_chained) ? kernels->kernels : NULL;
 }
 
 static void consider_kinds(const struct product *product, const struct kernel_list *kernels,
                            enum strategy_kind forced, bool transposed, struct strategy *best) {
   for (enum strategy_kind kind = STRATEGY_TILES; kind < STRATEGY_ANY; kind++) {
-    const bool wanted = forced == STRATEGY_ANY ? is_worth_estimating(kind, product, kernels->lanes)
-                                               : kind == forced;
-    if (!wanted || !can_compute(kind, product)) continue;
-    struct strategy candidate = {
-        .kind = kind,
-        .transposed = transposed,
-        .staged = kind != STRATEGY_DOT && product->dst_row_stride != 1,
-        .kernel = kind == STRATEGY_DOT ? &kernels->kernels[FAMILY_DOT] : NULL,
-        .slab_depth = slabs_depth(kind, product, kernels)};
+    const bool wanted =
+        forced == STRATEGY_ANY ? is_worth_estimating(kind, product, kernels) : kind == forced;
+    if (!wanted || !can_compute(kind, product, kernels)) continue;
+    struct strategy candidate = {.kind = kind,
+                                 .transposed = transposed,
+                                 .staged = kind != STRATEGY_DOT && product->dst_row_stride != 1,
+                                 .kernel = required_kernel(kind, product, kernels),
+                                 .slab_depth = slabs_depth(kind, product, kernels)};
     struct strategy with_last_rows = candidate;
     consider(product, kernels, &candidate, best);
     with_last_rows.last_rows = kind == STRATEGY_TILES ? last_rows_for_dots(product, kernels) : 0;
@@ -109,7 +164,7 @@ static void consider_kinds(const struct product *product, const struct kernel_li
 
 static void consider_folding(const struct product *product, const struct kernel_list *kernels,
                              struct strategy *best) {
-  if (!product_is_worth_folding(product, kernels->lanes)) return;
+  if (!may_fold(product, kernels) || !product_is_worth_folding(product, kernels->lanes)) return;
   struct strategy folded = {.kind = STRATEGY_TILES,
                             .kernel = &kernels->kernels[FAMILY_FOLDED],
                             .slab_depth = product->depth};
@@ -118,12 +173,13 @@ static void consider_folding(const struct product *product, const struct kernel_
 
 // A small dst gives threads too little to share, and cutting it makes each read the same operands.
 // A streamed lhs is cut by depth for another reason: that keeps its columns whole.
-static int64_t choose_depth_pieces(const struct product *product, int element_bytes,
+// A batch has its items to share.
+static int64_t choose_depth_pieces(const struct product *product, int word_bytes,
                                    const struct strategy *s) {
   enum { MOST_PIECES = 64, LEAST_PIECE_DEPTH = 256, DEEP = 8 };
   const bool deep = product->depth / DEEP >= larger(product->rows, product->cols);
-  if (!deep && s->kind != STRATEGY_STREAM) return 1;
-  const double dst_bytes = (double)product->rows * (double)product->cols * element_bytes;
+  if ((!deep && s->kind != STRATEGY_STREAM) || product->batch.items > 1) return 1;
+  const double dst_bytes = (double)product->rows * (double)product->cols * word_bytes;
   int64_t pieces = 1;
   for (int64_t more = 2; more <= MOST_PIECES; more *= 2) {
     // Pieces grow as they multiply, so that a few threads do not pay for many.
@@ -144,16 +200,18 @@ struct strategy strategy_choose(const struct product *product, const struct targ
   consider_kinds(product, target->kernels, forced, false, &nominal);
   if (forced == STRATEGY_ANY || forced == STRATEGY_TILES)
     consider_folding(product, target->kernels, &nominal);
-  if (may_transpose(product)) consider_kinds(&transposed, target->kernels, forced, true, &nominal);
+  if (may_transpose(product))
+    consider_kinds(&transposed, target->kernels->mirrored, forced, true, &nominal);
 
   struct strategy chosen = nominal;  // what the tuning table changes leaves every bit alone
-  costs_estimate(nominal.transposed ? &transposed : product, target->kernels,
+  costs_estimate(nominal.transposed ? &transposed : product, strategy_kernels(&chosen, target),
                  &target->tuning->cache, &chosen);
-  chosen.depth_pieces =
-      choose_depth_pieces(product, elements[target->kernels->type].bytes, &nominal);
+  const struct product *steps = product_in_steps(product, target->kernels, &transposed);
+  chosen.items = product->batch.items;
+  chosen.depth_pieces = choose_depth_pieces(steps, target->kernels->word_bytes, &nominal);
   if (chosen.depth_pieces > 1) {
     chosen.staged = false;  // the pieces' sums are in the workspace already
-    const int64_t piece_depth = round_up(divide_up(product->depth, chosen.depth_pieces), 16);
+    const int64_t piece_depth = round_up(divide_up(steps->depth, chosen.depth_pieces), 16);
     if (chosen.kind != STRATEGY_STREAM)
       chosen.slab_depth = slabs_even_depth(piece_depth, chosen.slab_depth);
   }

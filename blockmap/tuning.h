@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { CACHE_LINE_BYTES = 64, PAGE_BYTES = 4096 };
+#include "call/sizes.h"
 
 struct cache_costs {
   // What an operand can count on, which is less than the core has.

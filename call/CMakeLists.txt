@@ -1,1 +1,2 @@
-add_library(gemmscope_call OBJECT call.c cgroup.c)
+add_library(gemmscope_call OBJECT blas_routines.c call.c cgroup.c types.c)
+target_link_libraries(gemmscope_call INTERFACE m)

@@ -6,26 +6,11 @@
 
 #include "call/summary.h"
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `real` is a type
-#define DEFINE_ACCESS(ID, name, real, ...)                             \
-  static double load_##name(const void *items, int64_t index) {        \
-    return ((const real *)items)[index];                               \
-  }                                                                    \
-  static void store_##name(void *items, int64_t index, double value) { \
-    ((real *)items)[index] = (real)value;                              \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-#define DESCRIBE(ID, name, real, letter, LETTER, epsilon, operations, other_names) \
-  [TYPE_##ID] = {#name,      other_names, #letter,     sizeof(real),               \
-                 operations, epsilon,     load_##name, store_##name},
-
-ELEMENT_TYPES(DEFINE_ACCESS)
-const struct element elements[TYPE_COUNT] = {ELEMENT_TYPES(DESCRIBE)};
-
 #define STYLE(id, name, colour) {name, colour},
 const struct state_style state_styles[STATE_COUNT] = {CALL_STATES(STYLE)};
 
 const char *const routine_names[ROUTINE_COUNT] = {"gemm", "gemv", "syrk"};
+const char *const triangle_names[TRIANGLE_COUNT] = {"", "lower", "upper"};
 const char *const leading_names[MATRICES] = {"lda", "ldb", "ldc"};
 
 // The words are mixed side by side, which is quicker than one after another.
@@ -44,7 +29,7 @@ uint64_t call_hash(const struct call *call) {
 
 double call_operations(const struct call *call) {
   const double cols = call->triangle ? ((double)call->cols + 1) / 2 : (double)call->cols;
-  return call_element(call)->operations_a_step * (double)call->batch * (double)call->rows *
+  return type_operations(call->type) * (double)call->batch * (double)call->rows *
          (double)call->depth * cols;
 }
 
@@ -52,15 +37,15 @@ struct call call_in_layout(const struct call *call, bool row_major) {
   struct call other = *call;
   if (call->row_major == row_major) return other;
   other.row_major = row_major;
+  other.type = (uint8_t)type_mirrored(call->type);
   other.rows = call->cols;
   other.cols = call->rows;
-  if (call->triangle)
-    other.triangle = call->triangle == TRIANGLE_LOWER ? TRIANGLE_UPPER : TRIANGLE_LOWER;
+  other.triangle = (uint8_t)triangle_transposed(call->triangle);
   for (enum side side = LHS; side < SIDES; side++) {
     other.leading[side] = call->leading[!side];
-    other.batch_stride[side] = call->batch_stride[!side];
     other.transposed[side] = call->transposed[!side];
     other.conjugated[side] = call->conjugated[!side];
+    other.prepacked[side] = call->prepacked[!side];
   }
   return other;
 }
@@ -87,12 +72,17 @@ struct label call_trans_label(const struct call *call) {
   return label;
 }
 
+const char *call_prepack_name(const struct call *call) {
+  static const char *const names[] = {"none", "a", "b", "both"};
+  return names[call->prepacked[LHS] + 2 * call->prepacked[RHS]];
+}
+
 struct label call_short_label(const struct call *call) {
-  static const char *const triangles[] = {"", " lower", " upper"};
-  return make_label("%" PRId64 "x%" PRId64 "x%" PRId64 " %s %s%s%s%s%s", call->rows, call->depth,
+  return make_label("%" PRId64 "x%" PRId64 "x%" PRId64 " %s %s%s%s%s%s%s", call->rows, call->depth,
                     call->cols, call_element(call)->name, call_trans_label(call).text,
                     call->row_major ? " row" : "", call->routine ? " " : "",
-                    call->routine ? routine_names[call->routine] : "", triangles[call->triangle]);
+                    call->routine ? routine_names[call->routine] : "", call->triangle ? " " : "",
+                    triangle_names[call->triangle]);
 }
 
 struct extras {
@@ -113,12 +103,16 @@ static struct label scalar_label(double scalar) {
 struct label call_extras_label(const struct call *call, const char *prefix, char separator) {
   struct extras extras = {.prefix = prefix, .separator = separator};
   if (call->batch != 1) add_extra(&extras, "batch", make_label("%" PRId64, call->batch));
+  if (call_is_prepacked(call))
+    add_extra(&extras, "prepack", make_label("%s", call_prepack_name(call)));
   if (call->alpha != 1) add_extra(&extras, "alpha", scalar_label(call->alpha));
   if (call->beta != 0) add_extra(&extras, "beta", scalar_label(call->beta));
   int64_t pads[MATRICES];
   for (enum side m = LHS; m < MATRICES; m++)
     pads[m] = call->leading[m] - call_storage(call, m).length;
-  const bool even = pads[LHS] == pads[RHS] && pads[RHS] == pads[DST];
+  const bool even = call->routine == ROUTINE_GEMV
+                        ? !pads[RHS] && !pads[DST]
+                        : pads[LHS] == pads[RHS] && pads[RHS] == pads[DST];
   if (even && pads[LHS]) add_extra(&extras, "pad", make_label("%" PRId64, pads[LHS]));
   for (enum side m = LHS; !even && m < MATRICES; m++) {
     if (pads[m]) add_extra(&extras, leading_names[m], make_label("%" PRId64, call->leading[m]));

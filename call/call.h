@@ -7,28 +7,35 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "call/sizes.h"
 #include "call/types.h"
 
-// dst (rows x cols) = alpha lhs (rows x depth) rhs (depth x cols) + beta dst. In BLAS: C, A and B.
-enum side { LHS, RHS, SIDES, DST = SIDES, MATRICES };
-
 enum routine { ROUTINE_GEMM, ROUTINE_GEMV, ROUTINE_SYRK, ROUTINE_COUNT };
-enum triangle { TRIANGLE_NONE, TRIANGLE_LOWER, TRIANGLE_UPPER };
+enum triangle { TRIANGLE_NONE, TRIANGLE_LOWER, TRIANGLE_UPPER, TRIANGLE_COUNT };
+
+static inline enum triangle triangle_transposed(enum triangle triangle) {
+  return triangle ? TRIANGLE_LOWER + TRIANGLE_UPPER - triangle : TRIANGLE_NONE;
+}
 
 extern const char *const routine_names[ROUTINE_COUNT];
+extern const char *const triangle_names[TRIANGLE_COUNT];
 extern const char *const leading_names[MATRICES];
 
 // It has no padding, so it can be compared and hashed as bytes.
+//
+// gemv has one column, and its vectors' increments are the leading dimensions of the rhs and dst.
+// syrk's rhs is its lhs, transposed.
 struct call {
   int64_t rows, depth, cols;
   int64_t leading[MATRICES];
-  int64_t batch, batch_stride[MATRICES];  // strides count elements
-  double alpha, beta;
+  int64_t batch;
+  double alpha, beta;               // NaN for one with an imaginary part
   uint8_t routine, type, triangle;  // the enums above
-  bool row_major, transposed[SIDES], conjugated[SIDES];
+  bool row_major, transposed[SIDES], conjugated[SIDES], prepacked[SIDES];
+  uint8_t unused[6];
 };
 
-_Static_assert(sizeof(struct call) == 13 * sizeof(int64_t), "a call has no padding");
+_Static_assert(sizeof(struct call) == 11 * sizeof(int64_t), "a call has no padding");
 
 // dst = lhs rhs, once, with no sizes yet.
 static inline struct call call_of_type(enum element_type type) {
@@ -37,6 +44,15 @@ static inline struct call call_of_type(enum element_type type) {
 
 static inline const struct element *call_element(const struct call *call) {
   return &elements[call->type];
+}
+
+// Of one element.
+static inline int64_t call_bytes(const struct call *call, enum side matrix) {
+  return type_format(call->type, matrix)->bytes;
+}
+
+static inline bool call_is_prepacked(const struct call *call) {
+  return call->prepacked[LHS] || call->prepacked[RHS];
 }
 
 static inline bool call_equal(const struct call *a, const struct call *b) {
@@ -48,6 +64,10 @@ uint64_t call_hash(const struct call *call);
 // Only a scalar's kind affects speed. This gives 0, 1, or NaN for any other.
 static inline double scalar_kind(double scalar) {
   return scalar == 0 ? 0 : scalar == 1 ? 1 : __builtin_nan("");
+}
+
+static inline double scalar_of_call(double real_part, double imaginary_part) {
+  return imaginary_part == 0 ? real_part : __builtin_nan("");
 }
 
 // Floating-point or integer operations.
@@ -62,11 +82,12 @@ struct storage {
 static inline struct storage call_storage(const struct call *call, enum side matrix) {
   const int64_t rows = matrix == RHS ? call->depth : call->rows;
   const int64_t cols = matrix == LHS ? call->depth : call->cols;
-  const bool by_rows = (matrix != DST && call->transposed[matrix]) != call->row_major;
+  const bool is_vector = call->routine == ROUTINE_GEMV && matrix != LHS;
+  const bool by_rows = is_vector || (matrix != DST && call->transposed[matrix]) != call->row_major;
   return (struct storage){by_rows ? cols : rows, by_rows ? rows : cols, by_rows};
 }
 
-// The same product in that layout. If it has to change, so do the sides: dst' = rhs' lhs'.
+// The same gemm or syrk in that layout. If it has to change, so do the sides: dst' = rhs' lhs'.
 struct call call_in_layout(const struct call *call, bool row_major);
 
 // Text returned by value.
@@ -76,6 +97,7 @@ struct label {
 
 struct label make_label(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+const char *call_prepack_name(const struct call *call);  // "none", "a", "b" or "both"
 struct label call_sizes_label(const struct call *call);  // "64x32x16"
 struct label call_trans_label(const struct call *call);  // "TN"
 struct label call_short_label(const struct call *call);  // "64x32x16 f32 TN row"

@@ -1,5 +1,8 @@
 // What a kernel says of itself, so that the planner can choose one and the driver can run it
 // without asking which it is. Kernels keep no state, never allocate and cannot fail.
+//
+// A word is what one lane of a vector holds: an element of dst, or a step in depth of a packed
+// operand. A step is one element, or a group of 2 or 4 narrow ones that an instruction sums.
 #ifndef CALL_KERNEL_H
 #define CALL_KERNEL_H
 
@@ -16,6 +19,8 @@ enum kernel_family {
   FAMILY_CHAINS,
   // Outer products with FAMILY_OUTER's bits, for a dst whose columns share vectors.
   FAMILY_FOLDED,
+  // Outer products with FAMILY_OUTER's bits, for a whole batch of small, evenly spaced items.
+  FAMILY_BATCH,
   FAMILY_COUNT,
 };
 
@@ -41,8 +46,11 @@ static inline int64_t product_fold(const struct product *product, int lanes) {
   return in_dst < in_rhs ? in_dst : in_rhs;
 }
 
-// Copies a part of an operand into strips, `strip_stride` elements apart. Each strip needs room for
-// one vector past its last element.
+// FAMILY_BATCH transposes items of the lhs on the stack, each with its rows in whole vectors.
+enum { KERNEL_BATCH_PACKED_BYTES = 8 << 10 };
+
+// Copies a part of an operand into strips, `strip_stride` words apart. Each strip needs room for
+// one vector past its last word.
 struct packing {
   int64_t outer, depth;
   void *packed;
@@ -59,7 +67,7 @@ struct kernel {
   int most_sums;  // only for chains: the product has at most so many vectors of sums
   // Turns the operand into its copy, as `multiply` takes it.
   void (*pack[SIDES])(const struct packing *packing, struct operand *operand);
-  void (*multiply)(const struct product *product);
+  void (*multiply)(const struct product *product);  // null if the type has no such family
   // For one tile of rows, and more than one of columns: computes the first strip while it copies
   // the lhs, and leaves the rest of the product, on that copy. Null if the family cannot.
   void (*multiply_and_pack)(struct product *product, void *packed);
@@ -73,18 +81,27 @@ struct reduction {
   int64_t count, part_stride, part_col_stride;
   void *dst;
   int64_t dst_row_stride, dst_col_stride;
-  double alpha, beta;
+  double alpha, beta, alpha_imaginary, beta_imaginary;
 };
 
 // The kernels of one instruction set for one type.
 struct kernel_list {
   const char *isa;
   enum element_type type;
-  int lanes, slab_depth;
+  int lanes, slab_depth;  // in words
+  int word_bytes, element_bytes;
+  int group;                           // elements of an operand in one word
+  bool widens;                         // a word has them wider than the caller's matrix does
+  double step_cost;                    // of one vector's step, in multiply-adds
+  const struct kernel_list *mirrored;  // for the operands exchanged
   // Each family's usual kernel is at that family's index, and any others follow.
   const struct kernel *kernels;
   int count;
   void (*reduce)(const struct reduction *reduction);
+  // Real types only. One of the kernels multiplies a part of a product, whose element (0, 0) is
+  // `below` rows under the diagonal, as far as it is inside product->triangle.
+  void (*multiply_triangle)(const struct kernel *kernel, const struct product *product,
+                            int64_t below);
   // Runs multiply-adds on registers only, and returns how many operations that was.
   double (*saturate_fma)(int64_t iterations);
 };

@@ -6,13 +6,16 @@
 
 #include "call/clock.h"
 
-// The best of some runs of a loop that returns how many operations it did.
-static inline double measure_peak_gflops(double (*loop)(int64_t iterations), int runs,
+// Returns how many operations it did.
+typedef double peak_loop(const void *context, int64_t iterations);
+
+// The best of some runs.
+static inline double measure_peak_gflops(peak_loop *loop, const void *context, int runs,
                                          int64_t iterations) {
   double peak = 0;
   for (int run = 0; run < runs; run++) {
     const int64_t start_ns = now_ns();
-    const double operations = loop(iterations);
+    const double operations = loop(context, iterations);
     peak = fmax(peak, operations / (double)(now_ns() - start_ns + 1));
   }
   return peak;

@@ -3,17 +3,19 @@ add_compile_options(-fno-tree-slp-vectorize)
 # Checks that never fail cost less as branches than as flags that are joined first.
 add_compile_options($<$<C_COMPILER_ID:GNU>:--param=logical-op-non-short-circuit=0>)
 
-add_library(gemmscope_driver OBJECT driver.c gemm.c job.c job_trace.c settings.c tiny.c trace_api.c)
+add_library(gemmscope_driver OBJECT driver.c gemm.c job.c job_trace.c multiply.c settings.c task.c tiny.c trace_api.c)
 target_include_directories(gemmscope_driver PRIVATE include)
 target_compile_definitions(gemmscope_driver PRIVATE GEMMSCOPE_VERSION="${PROJECT_VERSION}")
 
-list(TRANSFORM GEMMSCOPE_TYPES PREPEND kernels_ OUTPUT_VARIABLE typed_kernels)
-foreach(part driver call kernels ${typed_kernels} blockmap host pool files trace)
+get_target_property(objects gemmscope_kernels INTERFACE_SOURCES)
+foreach(part driver call kernels blockmap host pool files trace)
   list(APPEND objects $<TARGET_OBJECTS:gemmscope_${part}>)
 endforeach()
 
 add_library(gemmscope SHARED ${objects})
-add_library(gemmscope_blas SHARED blas.c blas_error.c ${objects})
+add_library(gemmscope_blas_names OBJECT blas.c blas_error.c)
+target_include_directories(gemmscope_blas_names PRIVATE include)
+add_library(gemmscope_blas SHARED $<TARGET_OBJECTS:gemmscope_blas_names> ${objects})
 
 # The archive has one object, in which only the API is global: a program may use any other name.
 add_library(gemmscope_parts STATIC EXCLUDE_FROM_ALL ${objects})

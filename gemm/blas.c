@@ -1,72 +1,53 @@
 // The BLAS and CBLAS entry points, under every spelling.
-#include "call/spellings.h"
 #include "gemm/blas_error.h"
 #include "gemm/entry.h"
 #include "pool/loader.h"
 
-// OpenBLAS and Accelerate have a fourth flag, CblasConjNoTrans, which for reals changes nothing.
-INLINE int from_cblas(int trans) { return trans == 114 ? GEMMSCOPE_NO_TRANS : trans; }
+static gemmscope_status check(const struct blas_task *read) {
+  return read->bad_flag ? (gemmscope_status)read->bad_flag : task_check(&read->task);
+}
 
-INLINE int from_fortran(const char *letter) {
-  switch (*letter | ('a' - 'A')) {
-    case 'n':
-    case 'r':
-      return GEMMSCOPE_NO_TRANS;
-    case 't':
-    case 'c':
-      return GEMMSCOPE_TRANS;
-    default:
-      return 0;
-  }
+static __attribute__((noinline)) void perform_or_report(const struct blas_task *read,
+                                                        struct call_origin origin) {
+  const gemmscope_status status = read->bad_flag ? check(read) : task_perform(&read->task, origin);
+  if (status != GEMMSCOPE_OK) blas_report(origin, read, status);
+}
+
+INLINE void enter_single(struct blas_task read, struct call_origin origin) {
+  if (RARELY(read.bad_flag) || !enter_if_ordinary(&read.task, origin))
+    perform_or_report(COPY_OF(blas_task, &read), origin);
+}
+
+// Nothing is multiplied unless every group is sound.
+static __attribute__((noinline)) void enter_groups(const struct blas_groups *groups,
+                                                   struct call_origin origin) {
+  struct blas_task group = {.task.call = call_of_type(groups->type),
+                            .form = FORM_GROUPED,
+                            .is_fortran = groups->is_fortran};
+  gemmscope_status status = groups->count < 0 ? GEMMSCOPE_BAD_SIZES : GEMMSCOPE_OK;
+  for (struct blas_groups left = *groups; !status && blas_take_group(&left, &group);)
+    status = check(&group);
+  if (status) blas_report(origin, &group, status);
+  for (struct blas_groups left = *groups; !status && blas_take_group(&left, &group);)
+    task_perform(&group.task, origin);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types and names
-#define DEFINE_NAME(function, ...) HOST_DEFINE_NAME(function, "gemmscope_recorder", __VA_ARGS__)
+#define ENTER_GEMM(read) enter_single(read, origin)
+#define ENTER_GEMV(read) enter_single(read, origin)
+#define ENTER_SYRK(read) enter_single(read, origin)
+#define ENTER_STRIDED(read) perform_or_report((const struct blas_task[]){read}, origin)
+#define ENTER_GROUPED(read) enter_groups(&read, origin)
 
-#define BY_VALUE(slot) integer_by_value(slot, wide)
-#define BY_REFERENCE(integer) integer_by_reference(integer, wide)
-
-#define CBLAS_GEMM(function, ID, real)                                                          \
-  GEMMSCOPE_API void function(int layout, int trans_a, int trans_b, int64_t m, int64_t n,       \
-                              int64_t k, real alpha, const real *a, int64_t lda, const real *b, \
-                              int64_t ldb, real beta, real *c, int64_t ldc) {                   \
-    const struct call_origin origin = {__builtin_return_address(0), &function##_name};          \
-    const bool wide = host_is_wide(origin);                                                     \
-    const gemmscope_status status =                                                             \
-        gemm_enter(GEMM_CALL(TYPE_##ID, BY_VALUE, alpha, beta), layout, from_cblas(trans_a),    \
-                   from_cblas(trans_b), (struct gemm_data){a, b, c}, origin);                   \
-    if (status != GEMMSCOPE_OK) blas_report_cblas(origin, TYPE_##ID, layout, status);           \
+#define DEFINE_ENTRY(linkage, function, name, CONVENTION, FORM, ID, ...)    \
+  linkage void function(FORM##_LIST(CONVENTION##_DECLARED, __VA_ARGS__)) {  \
+    const struct call_origin origin = {__builtin_return_address(0), &name}; \
+    const bool wide = host_is_wide(origin);                                 \
+    ENTER_##FORM(BLAS_READ(CONVENTION, FORM, ID, __VA_ARGS__));             \
   }
-
-#define FORTRAN_GEMM(linkage, function, name, ID, real)                                         \
-  linkage void function(const char *trans_a, const char *trans_b, const void *m, const void *n, \
-                        const void *k, const real *alpha, const real *a, const void *lda,       \
-                        const real *b, const void *ldb, const real *beta, real *c,              \
-                        const void *ldc) {                                                      \
-    const struct call_origin origin = {__builtin_return_address(0), &name};                     \
-    const bool wide = host_is_wide(origin);                                                     \
-    const gemmscope_status status = gemm_enter(                                                 \
-        GEMM_CALL(TYPE_##ID, BY_REFERENCE, *alpha, *beta), GEMMSCOPE_COL_MAJOR,                 \
-        from_fortran(trans_a), from_fortran(trans_b), (struct gemm_data){a, b, c}, origin);     \
-    if (status != GEMMSCOPE_OK) blas_report_fortran(origin, TYPE_##ID, status);                 \
-  }
-
-#define SPELLED_GEMM(prefix, suffix, fortran_suffix, wide, letter, ID, real)                    \
-  DEFINE_NAME(prefix##cblas_##letter##gemm##suffix, prefix, suffix, fortran_suffix, wide, NULL) \
-  DEFINE_NAME(prefix##letter##gemm##fortran_suffix, prefix, suffix, fortran_suffix, wide, NULL) \
-  CBLAS_GEMM(prefix##cblas_##letter##gemm##suffix, ID, real)                                    \
-  FORTRAN_GEMM(GEMMSCOPE_API, prefix##letter##gemm##fortran_suffix,                             \
-               prefix##letter##gemm##fortran_suffix##_name, ID, real)
-
-#define BARE_GEMM(bare, letter, ID, real)                     \
-  DEFINE_NAME(bare, , , _, false, #letter "gemm_")            \
-  FORTRAN_GEMM(static, bare##_of_ours, bare##_name, ID, real) \
-  HOST_DEFINE_BARE_NAME(bare, bare##_of_ours)
-
-#define DEFINE_GEMM(ID, name, real, letter, LETTER, ...) \
-  BLAS_SPELLINGS(SPELLED_GEMM, letter, ID, real)         \
-  BARE_GEMM(letter##gemm, letter, ID, real)              \
-  BARE_GEMM(LETTER##GEMM, letter, ID, real)
 // NOLINTEND(bugprone-macro-parentheses)
 
-ELEMENT_TYPES(DEFINE_GEMM)
+#define PASSED_OVER_BESIDE "gemmscope_recorder"
+#define BARE_PASSED_OVER_BESIDE "gemmscope_recorder"
+
+BLAS_ROUTINES(HOST_DEFINE_ROUTINE)

@@ -51,52 +51,99 @@ static bool call_either_cblas_handler(any_function *handler, const char *routine
   return false;
 }
 
-static void print_error(const char *routine, int position, gemmscope_status status) {
-  fprintf(stderr, "gemmscope: %s: parameter %d had an illegal value: %s\n", routine, position,
-          gemmscope_status_message(status));
+// A parameter's place in CBLAS's list, and what is wrong with it where gemm's words would not do.
+struct parameter {
+  int position;
+  const char *problem;
+};
+
+#define AT(name, ...) [GEMMSCOPE_##name] = {__VA_ARGS__}
+
+static const struct form {
+  const char *name;
+  struct parameter parameters[GEMMSCOPE_OVERLAP + 1];  // any other is where gemm has it
+} forms[FORM_COUNT] = {
+    [FORM_GEMM] = {"gemm"},
+    [FORM_GEMV] = {"gemv",
+                   {AT(BAD_TRANS_A, 2, "trans is not a transpose flag"),
+                    AT(BAD_M, 3, "m is negative"), AT(BAD_K, 4, "n is negative"), AT(BAD_A, 6),
+                    AT(BAD_LDA, 7), AT(BAD_B, 8, "x is null"), AT(BAD_LDB, 9, "incx is 0"),
+                    AT(BAD_C, 11, "y is null"), AT(BAD_LDC, 12, "incy is 0")}},
+    [FORM_SYRK] = {"syrk",
+                   {AT(BAD_TRANS_A, 2, "uplo is neither upper nor lower"),
+                    AT(BAD_TRANS_B, 3, "trans is not a transpose flag"),
+                    AT(BAD_M, 4, "n is negative"), AT(BAD_K, 5), AT(BAD_A, 7), AT(BAD_LDA, 8),
+                    AT(BAD_C, 10), AT(BAD_LDC, 11)}},
+    [FORM_STRIDED] = {"gemm_batch_strided",
+                      {AT(BAD_B, 11), AT(BAD_LDB, 12), AT(BAD_C, 15), AT(BAD_LDC, 16),
+                       AT(OVERLAP, 17), AT(BAD_BATCH, 18, "batch_size is negative")}},
+    [FORM_GROUPED] = {"gemm_batch",
+                      {AT(BAD_SIZES, 15, "group_count is negative"),
+                       AT(BAD_BATCH, 16, "a group_size is negative")}},
+};
+
+static gemmscope_status exchanged(gemmscope_status status, gemmscope_status a, gemmscope_status b) {
+  return status == a ? b : status == b ? a : status;
+}
+
+static struct parameter parameter_of(const struct blas_task *read, gemmscope_status status) {
+  if (read->form == FORM_GEMV && read->task.call.transposed[LHS])
+    status = exchanged(status, GEMMSCOPE_BAD_M, GEMMSCOPE_BAD_K);
+  const struct parameter own = forms[read->form].parameters[status];
+  return (struct parameter){own.position ? own.position : (int)status,
+                            own.problem ? own.problem : gemmscope_status_message(status)};
 }
 
 // Netlib and OpenBLAS count a row-major call's sizes as those of the transposed call.
-static int column_major_position(int layout, gemmscope_status status) {
-  static const gemmscope_status exchanged[] = {[GEMMSCOPE_BAD_M] = GEMMSCOPE_BAD_N,
-                                               [GEMMSCOPE_BAD_N] = GEMMSCOPE_BAD_M,
-                                               [GEMMSCOPE_BAD_LDA] = GEMMSCOPE_BAD_LDB,
-                                               [GEMMSCOPE_BAD_LDB] = GEMMSCOPE_BAD_LDA};
-  const bool moves =
-      layout == GEMMSCOPE_ROW_MAJOR && status <= GEMMSCOPE_BAD_LDB && exchanged[status];
-  return (int)(moves ? exchanged[status] : status);
+static gemmscope_status in_column_major(const struct blas_task *read, gemmscope_status status) {
+  if (!read->task.call.row_major || read->form == FORM_SYRK) return status;
+  if (read->form == FORM_GEMV) return exchanged(status, GEMMSCOPE_BAD_M, GEMMSCOPE_BAD_K);
+  return exchanged(exchanged(status, GEMMSCOPE_BAD_M, GEMMSCOPE_BAD_N), GEMMSCOPE_BAD_LDA,
+                   GEMMSCOPE_BAD_LDB);
 }
 
 struct error {
-  gemmscope_status status;
-  int layout;
+  struct parameter parameter;
+  int column_major_position;
   struct label cblas_routine, fortran_routine;
   any_function *cblas_handler, *fortran_handler;
 };
 
-static struct error describe(struct call_origin origin, enum element_type type, int layout,
+static struct error describe(struct call_origin origin, const struct blas_task *read,
                              gemmscope_status status) {
-  const char *letter = elements[type].blas_letter;
+  const char *letter = call_element(&read->task.call)->blas_letter;
+  const char *name = forms[read->form].name;
   const bool may_ask = loader_is_free();
-  return (struct error){.status = status,
-                        .layout = layout,
-                        .cblas_routine = make_label("cblas_%sgemm", letter),
-                        .fortran_routine = make_label("%cGEMM ", *letter - 'a' + 'A'),
-                        .cblas_handler = may_ask ? in_main_program(cblas_xerbla) : NULL,
-                        .fortran_handler = may_ask ? fortran_handler(origin.name) : NULL};
+  struct error error = {
+      .parameter = parameter_of(read, status),
+      .column_major_position = parameter_of(read, in_column_major(read, status)).position,
+      .cblas_routine = make_label("cblas_%s%s", letter, name),
+      .fortran_routine = make_label("%s%-5s", letter, name),
+      .cblas_handler = may_ask ? in_main_program(cblas_xerbla) : NULL,
+      .fortran_handler = may_ask ? fortran_handler(origin.name) : NULL};
+  for (char *at = error.fortran_routine.text; *at; at++) {
+    if (*at >= 'a') *at += 'A' - 'a';  // whatever the host's locale
+  }
+  return error;
+}
+
+static void print_error(const char *routine, int position, const struct error *error) {
+  fprintf(stderr, "gemmscope: %s: parameter %d had an illegal value: %s\n", routine, position,
+          error->parameter.problem);
 }
 
 static void tell_as_mkl(const struct error *error) {
   if (error->cblas_handler) {
     ((void (*)(const char *, int64_t))error->cblas_handler)(error->cblas_routine.text,
-                                                            error->status);
+                                                            error->parameter.position);
   } else {
-    call_fortran_handler(error->fortran_handler, error->cblas_routine.text, error->status);
+    call_fortran_handler(error->fortran_handler, error->cblas_routine.text,
+                         error->parameter.position);
   }
 }
 
 static void tell_as_netlib(const struct error *error, const struct host_blas *blas) {
-  const int position = column_major_position(error->layout, error->status);
+  const int position = error->column_major_position;
   const char *routine = error->cblas_routine.text;
   any_function *handler = error->cblas_handler;
   if (!handler || (error->fortran_handler && blas->maker == BLAS_OPENBLAS)) {
@@ -106,26 +153,25 @@ static void tell_as_netlib(const struct error *error, const struct host_blas *bl
   }
 }
 
-void blas_report_cblas(struct call_origin origin, enum element_type type, int layout,
-                       gemmscope_status status) {
-  const struct error error = describe(origin, type, layout, status);
+static void report_to_cblas(struct call_origin origin, const struct error *error) {
   const struct host_blas *blas = host_blas(origin, REACH_FRESH_ANSWER);
-  if (!blas || (!error.cblas_handler && !error.fortran_handler)) {
-    print_error(error.cblas_routine.text, (int)status, status);
+  if (!blas || (!error->cblas_handler && !error->fortran_handler)) {
+    print_error(error->cblas_routine.text, error->parameter.position, error);
   } else if (blas->maker == BLAS_MKL) {
-    tell_as_mkl(&error);
+    tell_as_mkl(error);
   } else {
-    tell_as_netlib(&error, blas);
+    tell_as_netlib(error, blas);
   }
 }
 
-void blas_report_fortran(struct call_origin origin, enum element_type type,
-                         gemmscope_status status) {
-  const struct error error = describe(origin, type, GEMMSCOPE_COL_MAJOR, status);
-  const int position = (int)status - 1;  // there is no layout argument
-  if (error.fortran_handler) {
-    call_fortran_handler(error.fortran_handler, error.fortran_routine.text, position);
+void blas_report(struct call_origin origin, const struct blas_task *read, gemmscope_status status) {
+  const struct error error = describe(origin, read, status);
+  const int fortran_position = error.parameter.position - 1;  // there is no layout argument
+  if (!read->is_fortran) {
+    report_to_cblas(origin, &error);
+  } else if (error.fortran_handler) {
+    call_fortran_handler(error.fortran_handler, error.fortran_routine.text, fortran_position);
   } else {
-    print_error(error.fortran_routine.text, position, status);
+    print_error(error.fortran_routine.text, fortran_position, &error);
   }
 }

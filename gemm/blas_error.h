@@ -3,13 +3,11 @@
 #ifndef GEMM_BLAS_ERROR_H
 #define GEMM_BLAS_ERROR_H
 
-#include "call/types.h"
 #include "gemmscope.h"
 #include "pool/host.h"
 
-void blas_report_cblas(struct call_origin origin, enum element_type type, int layout,
-                       gemmscope_status status);
-void blas_report_fortran(struct call_origin origin, enum element_type type,
-                         gemmscope_status status);
+// The status names one of gemm's arguments, or its counterpart. GEMMSCOPE_BAD_SIZES is the count of
+// groups.
+void blas_report(struct call_origin origin, const struct blas_task *read, gemmscope_status status);
 
 #endif

@@ -5,66 +5,71 @@
 
 // The part of an operand that was last packed privately, and is still there. None has no size.
 struct packed_part {
-  struct span outer;
-  int64_t slab_start;
+  const void *source;
+  int64_t outer, depth;
   struct operand copy;
 };
 
 // One thread at work on a job.
 struct runner {
   const struct job *job;
+  const struct product *product;  // the job's, or the item of it that is in hand
   char *workspace;
   struct trace_lane *lane;
   struct packed_part packed[SIDES];
 };
 
-static char *element_at(const struct job *job, const void *base, int64_t index) {
-  return (char *)base + index * job->element_bytes;
-}
-
 #define INLINE static inline __attribute__((always_inline))
 
-// Structs are filled in field by field here. Copying one that was just written takes loads wider
-// than its stores, which wait until every earlier store has landed, the last tile's included.
-INLINE void set_operand(struct operand *operand, const void *data, const struct operand *layout) {
-  operand->data = data;
-  operand->outer_stride = layout->outer_stride;
-  operand->depth_stride = layout->depth_stride;
-  operand->tile_stride = layout->tile_stride;
+INLINE char *word_at(const struct job *job, const void *base, int64_t index) {
+  return (char *)base + index * job->kernels->word_bytes;
 }
 
-INLINE void point_at_operand(const struct job *job, enum side side, struct span outer,
+// In a prepacked operand, `outer` starts a strip.
+INLINE const void *operand_at(const struct runner *runner, enum side side, int64_t outer,
+                              int64_t depth) {
+  const struct operand *whole = &runner->product->operands[side];
+  const struct kernel_list *kernels = runner->job->kernels;
+  if (is_prepacked(whole)) {
+    const int64_t width = whole->depth_stride;
+    return word_at(runner->job, whole->data,
+                   outer / width * whole->tile_stride + depth / kernels->group * width);
+  }
+  const int64_t index = outer * whole->outer_stride + depth * whole->depth_stride;
+  return (const char *)whole->data + index * kernels->element_bytes;
+}
+
+INLINE void point_at_operand(const struct runner *runner, enum side side, struct span outer,
                              struct span slab, struct operand *part) {
-  const struct operand *whole = &job->product->operands[side];
-  const int64_t start = outer.start * whole->outer_stride + slab.start * whole->depth_stride;
-  set_operand(part, element_at(job, whole->data, start), whole);
+  operand_point(part, operand_at(runner, side, outer.start, slab.start),
+                &runner->product->operands[side]);
 }
 
 INLINE void start_runner(struct runner *runner, const struct job *job, char *workspace,
                          int thread) {
   runner->job = job;
+  runner->product = job->product;
   runner->workspace = workspace;
   runner->lane = job->recorder ? job->recorder->lanes[thread] : NULL;
-  runner->packed[LHS].outer.size = runner->packed[RHS].outer.size = 0;
+  runner->packed[LHS].outer = runner->packed[RHS].outer = 0;
 }
 
 INLINE void trace_packing(const struct runner *runner, enum side side, enum access access,
                           int64_t count) {
   trace_enter(runner->lane, job_packing_state(runner->job, side, access));
-  trace_packed(runner->lane, count * runner->job->element_bytes);
+  trace_packed(runner->lane, count * runner->job->kernels->element_bytes);
 }
 
 INLINE void pack(struct runner *runner, enum side side, struct span outer, struct span slab) {
   const struct plan *plan = runner->job->plan;
   struct packed_part *packed = &runner->packed[side];
-  if (packed->outer.size > 0 && packed->outer.size == outer.size &&
-      packed->outer.start == outer.start && packed->slab_start == slab.start) {
-    return;
-  }
+  const void *source = operand_at(runner, side, outer.start, slab.start);
+  if (packed->outer == outer.size && packed->source == source && packed->depth == slab.size) return;
   trace_packing(runner, side, PACKED_PRIVATELY, outer.size * slab.size);
-  packed->outer = outer;
-  packed->slab_start = slab.start;
-  point_at_operand(runner->job, side, outer, slab, &packed->copy);
+  packed->source = source;
+  packed->outer = outer.size;
+  packed->depth = slab.size;
+  operand_point(&packed->copy, source, &runner->product->operands[side]);
   plan->strategy.kernel->pack[side](
       &(struct packing){.outer = outer.size,
                         .depth = slab.size,
@@ -86,19 +91,19 @@ INLINE void resolve(struct runner *runner, enum side side, struct span outer, st
   if (access == PACKED_PRIVATELY) {
     pack(runner, side, outer, slab);
     const struct operand *copy = &runner->packed[side].copy;
-    set_operand(operand, copy->data, copy);
+    operand_point(operand, copy->data, copy);
     return;
   }
-  point_at_operand(runner->job, side, outer, slab, operand);
+  point_at_operand(runner, side, outer, slab, operand);
   if (access == IN_PLACE || part->cols <= kernel->tile[RHS]) return;
   trace_packing(runner, side, access, outer.size * slab.size);
   kernel->multiply_and_pack(part, runner->workspace + plan->packed_offset[side]);
 }
 
-static char *dst_of(const struct job *job, const struct block *block) {
-  const struct product *whole = job->product;
-  return element_at(
-      job, whole->dst,
+static char *dst_of(const struct runner *runner, const struct block *block) {
+  const struct product *whole = runner->product;
+  return word_at(
+      runner->job, whole->dst,
       block->rows.start * whole->dst_row_stride + block->cols.start * whole->dst_col_stride);
 }
 
@@ -111,42 +116,65 @@ static void aim_at_dst(const struct runner *runner, const struct block *block,
                        struct product *part) {
   const struct job *job = runner->job;
   const struct strategy *strategy = &job->plan->strategy;
-  const struct product *whole = job->product;
+  const struct product *whole = runner->product;
   const bool direct = strategy->depth_pieces == 1 && !strategy->staged;
   part->prefetch = whole->prefetch;
   part->dst_row_stride = direct ? whole->dst_row_stride : 1;
   part->alpha = direct ? whole->alpha : 1;
   part->beta = direct ? whole->beta : 0;
+  part->triangle = whole->triangle;
+  if (!type_is_real(job->kernels->type)) {
+    part->refinements = whole->refinements;
+    if (!direct) part->refinements.alpha_imaginary = part->refinements.beta_imaginary = 0;
+  }
   if (direct) {
-    part->dst = dst_of(job, block);
+    part->dst = dst_of(runner, block);
     part->dst_col_stride = whole->dst_col_stride;
   } else if (strategy->staged) {
     part->dst = runner->workspace + job->plan->stage_offset;
-    part->dst_col_stride = round_up(block->rows.size, job->target->kernels->lanes);
+    part->dst_col_stride = round_up(block->rows.size, job->kernels->lanes);
   } else {
     const int64_t col = block->piece * whole->cols + block->cols.start;
-    part->dst = element_at(job, partial_sums_of(job), col * whole->rows + block->rows.start);
+    part->dst = word_at(job, partial_sums_of(job), col * whole->rows + block->rows.start);
     part->dst_col_stride = whole->rows;
+  }
+}
+
+void reduce_within(const struct kernel_list *kernels, enum triangle triangle,
+                   const struct reduction *reduction) {
+  if (!triangle) kernels->reduce(reduction);
+  for (int64_t col = 0; triangle && col < reduction->cols; col++) {
+    const int64_t first = triangle == TRIANGLE_LOWER ? col : 0;
+    struct reduction column = *reduction;
+    column.rows = triangle == TRIANGLE_LOWER ? reduction->rows - col : col + 1;
+    column.cols = 1;
+    column.dst = (char *)column.dst + (first + col * column.dst_col_stride) * kernels->word_bytes;
+    if (column.count)
+      column.parts =
+          (char *)column.parts + (first + col * column.part_col_stride) * kernels->word_bytes;
+    kernels->reduce(&column);
   }
 }
 
 // Adds `count` consecutive copies of a block's sums into C.
 static void reduce(const struct runner *runner, const struct block *block, void *sums,
                    int64_t col_stride, int64_t count) {
-  const struct product *whole = runner->job->product;
+  const struct product *whole = runner->product;
   trace_enter(runner->lane, STATE_REDUCE);
-  runner->job->target->kernels->reduce(
-      &(struct reduction){.rows = block->rows.size,
-                          .cols = block->cols.size,
-                          .parts = sums,
-                          .count = count,
-                          .part_stride = col_stride * block->cols.size,
-                          .part_col_stride = col_stride,
-                          .dst = dst_of(runner->job, block),
-                          .dst_row_stride = whole->dst_row_stride,
-                          .dst_col_stride = whole->dst_col_stride,
-                          .alpha = whole->alpha,
-                          .beta = whole->beta});
+  reduce_within(runner->job->kernels, whole->triangle,
+                &(struct reduction){.rows = block->rows.size,
+                                    .cols = block->cols.size,
+                                    .parts = sums,
+                                    .count = count,
+                                    .part_stride = col_stride * block->cols.size,
+                                    .part_col_stride = col_stride,
+                                    .dst = dst_of(runner, block),
+                                    .dst_row_stride = whole->dst_row_stride,
+                                    .dst_col_stride = whole->dst_col_stride,
+                                    .alpha = whole->alpha,
+                                    .beta = whole->beta,
+                                    .alpha_imaginary = whole->refinements.alpha_imaginary,
+                                    .beta_imaginary = whole->refinements.beta_imaginary});
 }
 
 static struct span next_part(struct span whole, int64_t done, int64_t largest) {
@@ -154,14 +182,38 @@ static struct span next_part(struct span whole, int64_t done, int64_t largest) {
 }
 
 // The panel below, or else the first of the next slab.
-static void point_at_next_panel(const struct job *job, struct span all_rows, struct span rows,
+static void point_at_next_panel(const struct runner *runner, struct span all_rows, struct span rows,
                                 struct span slab, struct product *part) {
-  const struct operand *lhs = &job->product->lhs;
   const bool is_last = rows.start + rows.size == all_rows.start + all_rows.size;
   const int64_t row = is_last ? all_rows.start : rows.start + rows.size;
-  part->next_lhs =
-      element_at(job, lhs->data, row + (slab.start + is_last * slab.size) * lhs->depth_stride);
-  part->next_lhs_stride = lhs->depth_stride;
+  part->next_lhs = operand_at(runner, LHS, row, slab.start + is_last * slab.size);
+  part->next_lhs_stride = runner->product->lhs.depth_stride;
+}
+
+// A prepacked rhs has strips as wide as a tile is tall. Each is a matrix of words of its own.
+static void multiply_by_wide_strips(const struct job *job, const struct product *part) {
+  const struct kernel *kernel = job->plan->strategy.kernel;
+  const int64_t width = part->rhs.depth_stride;
+  struct product strip = *part;
+  strip.rhs.tile_stride = kernel->tile[RHS];
+  for (int64_t col = 0; col < part->cols; col += width) {
+    strip.cols = smaller(part->cols - col, width);
+    strip.rhs.data = word_at(job, part->rhs.data, col / width * part->rhs.tile_stride);
+    strip.dst = word_at(job, part->dst, col * part->dst_col_stride);
+    kernel->multiply(&strip);
+  }
+}
+
+// The part's first element is so many rows `below` the diagonal.
+INLINE void multiply_part(const struct job *job, const struct product *part, int64_t below) {
+  const struct kernel *kernel = job->plan->strategy.kernel;
+  if (part->triangle) {
+    job->kernels->multiply_triangle(kernel, part, below);
+  } else if (is_prepacked(&job->product->rhs)) {
+    multiply_by_wide_strips(job, part);
+  } else {
+    kernel->multiply(part);
+  }
 }
 
 // The last rows of a block's slab, transposed into one strip of dot products. `part` is the
@@ -170,14 +222,14 @@ static void multiply_last_rows(struct runner *runner, const struct block *block,
                                const struct product *part) {
   const struct job *job = runner->job;
   const int64_t count = job->plan->strategy.last_rows;
-  const struct kernel *kernel = &job->target->kernels->kernels[FAMILY_DOT];
+  const struct kernel *kernel = &job->kernels->kernels[FAMILY_DOT];
   struct product dots;
   dots.rows = block->cols.size;
   dots.cols = count;
   dots.depth = slab.size;
-  point_at_operand(job, RHS, block->cols, slab, &dots.lhs);
-  point_at_operand(job, LHS, (struct span){job->product->rows - count, count}, slab, &dots.rhs);
-  dots.dst = element_at(job, part->dst, block->rows.size - count);
+  point_at_operand(runner, RHS, block->cols, slab, &dots.lhs);
+  point_at_operand(runner, LHS, (struct span){job->product->rows - count, count}, slab, &dots.rhs);
+  dots.dst = word_at(job, part->dst, block->rows.size - count);
   dots.dst_row_stride = part->dst_col_stride;
   dots.dst_col_stride = 1;
   dots.alpha = part->alpha;
@@ -185,7 +237,7 @@ static void multiply_last_rows(struct runner *runner, const struct block *block,
   dots.prefetch = PREFETCH_NONE;
   if (dots.rhs.depth_stride != 1) {
     trace_packing(runner, LHS, PACKED_PRIVATELY, count * slab.size);
-    runner->packed[LHS].outer.size = runner->packed[RHS].outer.size = 0;  // this may overwrite them
+    runner->packed[LHS].outer = runner->packed[RHS].outer = 0;  // this may overwrite them
     kernel->pack[RHS](&(struct packing){.outer = count,
                                         .depth = slab.size,
                                         .packed = runner->workspace,
@@ -205,7 +257,7 @@ static void multiply_block(struct runner *runner, const struct block *block) {
   aim_at_dst(runner, block, &part);
   void *const dst = part.dst;
   for (int64_t depth = 0; depth < block->depth.size; depth += part.depth) {
-    const struct span slab = next_part(block->depth, depth, plan->strategy.slab_depth);
+    const struct span slab = next_part(block->depth, depth, plan->slab_depth);
     part.depth = slab.size;
     resolve(runner, RHS, block->cols, slab, &part);
     const void *const rhs = part.rhs.data;
@@ -213,18 +265,36 @@ static void multiply_block(struct runner *runner, const struct block *block) {
       const struct span rows = next_part(tiled, row, plan->panel_rows);
       part.cols = block->cols.size;
       part.rhs.data = rhs;
-      part.dst = element_at(runner->job, dst, row * part.dst_row_stride);
-      if (part.prefetch == PREFETCH_NEXT_LHS)
-        point_at_next_panel(runner->job, tiled, rows, slab, &part);
+      part.dst = word_at(runner->job, dst, row * part.dst_row_stride);
+      if (part.prefetch == PREFETCH_NEXT_LHS) point_at_next_panel(runner, tiled, rows, slab, &part);
       resolve(runner, LHS, rows, slab, &part);
       trace_enter(runner->lane, STATE_KERNEL);
-      plan->strategy.kernel->multiply(&part);
+      multiply_part(runner->job, &part, rows.start - block->cols.start);
     }
     part.dst = dst;
     if (tiled.size < block->rows.size) multiply_last_rows(runner, block, slab, &part);
     part.beta = 1;
+    part.refinements.beta_imaginary = 0;
   }
   if (plan->strategy.staged) reduce(runner, block, dst, part.dst_col_stride, 1);
+}
+
+static void multiply_items(struct runner *runner, const struct block *block) {
+  const struct job *job = runner->job;
+  const struct kernel *kernel = job->plan->strategy.kernel;
+  struct product item = *job->product;
+  runner->product = &item;
+  item.batch.items = kernel->family == FAMILY_BATCH ? block->items.size : 1;
+  for (int64_t i = 0; i < block->items.size; i += item.batch.items) {
+    product_point_at_item(job->product, block->items.start + i, job->kernels->element_bytes,
+                          job->kernels->word_bytes, &item);
+    if (job->plan->direct) {
+      multiply_part(job, &item, 0);
+    } else {
+      multiply_block(runner, block);
+    }
+  }
+  runner->product = job->product;
 }
 
 static void run_blocks(struct pool_seat *seat, const void *context) {
@@ -238,7 +308,11 @@ static void run_blocks(struct pool_seat *seat, const void *context) {
   for (int64_t id; pool_reserve(seat, &id); trace_enter(lane, STATE_RESERVE)) {
     const struct block block =
         lane ? job_trace_block(job, lane, id) : blockmap_block(&job->plan->map, id);
-    multiply_block(&runner, &block);
+    if (job->product->batch.items > 1) {
+      multiply_items(&runner, &block);
+    } else if (block.rows.size && block.cols.size) {
+      multiply_block(&runner, &block);
+    }
   }
   if (lane) trace_lane_leave(lane);
   if (seat->counter) trace_enter(lane, STATE_IDLE);
@@ -255,7 +329,8 @@ static void update_shared_job(const struct job *job) {
   if (shared->job.plan != job->plan || shared->job.recorder || job->recorder) {
     shared->job = *job;
     shared->job.product = &shared->product;
-  } else if (before->lhs.data == now->lhs.data && before->rhs.data == now->rhs.data &&
+  } else if (type_is_real(job->kernels->type) && now->batch.items == 1 &&
+             before->lhs.data == now->lhs.data && before->rhs.data == now->rhs.data &&
              before->dst == now->dst && before->prefetch == now->prefetch &&
              is_same_scalar(before->alpha, now->alpha) && is_same_scalar(before->beta, now->beta)) {
     return;
@@ -266,17 +341,19 @@ static void update_shared_job(const struct job *job) {
 void job_run(const struct job *job) {
   const struct plan *plan = job->plan;
   const struct strategy *strategy = &plan->strategy;
-  if (plan->direct && !job->recorder) {
-    strategy->kernel->multiply(job->product);
+  const bool is_one_block = plan->map.blocks == 1 && strategy->items == 1 && !job->recorder;
+  if (plan->direct && is_one_block) {
+    multiply_part(job, job->product, 0);
     return;
   }
-  const double packing_cycles = strategy_packs(strategy) ? strategy->cycles / plan->threads : 0;
+  const double packing_cycles =
+      strategy_packs(strategy) ? strategy_all_cycles(strategy) / plan->threads : 0;
   struct runner caller;
   start_runner(&caller, job, job->workspace.memory, 0);
   const struct block all = {.rows = {0, job->product->rows},
                             .cols = {0, job->product->cols},
                             .depth = {0, job->product->depth}};
-  if (plan->map.blocks == 1 && !job->recorder) {
+  if (is_one_block) {
     multiply_block(&caller, &all);
   } else {
     update_shared_job(job);

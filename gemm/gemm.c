@@ -1,71 +1,59 @@
-// The native entry points.
+// The native entry points with BLAS's arguments, and the statuses' messages.
 #include "gemm/entry.h"
 
-// In BLAS's order, which for a row-major call is that of its transpose.
-static gemmscope_status check_sizes(const struct call *call) {
-  if (call->row_major && call->cols < 0) return GEMMSCOPE_BAD_N;
-  if (call->rows < 0) return GEMMSCOPE_BAD_M;
-  if (call->cols < 0) return GEMMSCOPE_BAD_N;
-  if (call->depth < 0) return GEMMSCOPE_BAD_K;
-  if (call->row_major && leading_is_short(call, RHS)) return GEMMSCOPE_BAD_LDB;
-  if (leading_is_short(call, LHS)) return GEMMSCOPE_BAD_LDA;
-  if (leading_is_short(call, RHS)) return GEMMSCOPE_BAD_LDB;
-  return leading_is_short(call, DST) ? GEMMSCOPE_BAD_LDC : GEMMSCOPE_OK;
+// A bad flag's status is its position. The flag that only conjugates is not one of this API's.
+INLINE gemmscope_status check_flags(const struct blas_task *read, int trans_a, int trans_b) {
+  if (RARELY(trans_a == BLAS_CONJ_NO_TRANS) && read->bad_flag != GEMMSCOPE_BAD_LAYOUT)
+    return GEMMSCOPE_BAD_TRANS_A;
+  if (RARELY(read->bad_flag)) return (gemmscope_status)read->bad_flag;
+  return RARELY(trans_b == BLAS_CONJ_NO_TRANS) ? GEMMSCOPE_BAD_TRANS_B : GEMMSCOPE_OK;
 }
 
-gemmscope_status gemm_without_product(const struct call *call, const struct gemm_data *data) {
-  const gemmscope_status status = check_sizes(call);
-  if (status != GEMMSCOPE_OK) return status;
-  const bool only_scales = call->depth == 0 || call->alpha == 0;
-  if (call->rows == 0 || call->cols == 0 || (only_scales && call->beta == 1)) return GEMMSCOPE_OK;
-  if (!only_scales && !data->lhs) return GEMMSCOPE_BAD_A;
-  if (!only_scales && !data->rhs) return GEMMSCOPE_BAD_B;
-  if (!data->dst) return GEMMSCOPE_BAD_C;
-  const struct storage storage = call_storage(call, DST);
-  settings_target(call->type)
-      ->kernels->reduce(&(struct reduction){.rows = storage.length,
-                                            .cols = storage.lines,
-                                            .dst = data->dst,
-                                            .dst_row_stride = 1,
-                                            .dst_col_stride = call->leading[DST],
-                                            .beta = call->beta});
-  return GEMMSCOPE_OK;
+INLINE gemmscope_status enter(struct blas_task read, int trans_a, int trans_b,
+                              struct call_origin origin) {
+  const gemmscope_status status = check_flags(&read, trans_a, trans_b);
+  if (status != GEMMSCOPE_OK || enter_if_ordinary(&read.task, origin)) return status;
+  return task_perform(COPY_OF(task, &read.task), origin);
 }
 
-#define NATIVE_ORIGIN ((struct call_origin){.site = __builtin_return_address(0)})
+#define READ_GEMM(type, alpha, a, b, beta, c)                                                      \
+  blas_read_GEMM(type, false, true, layout, trans_a, trans_b, m, n, k,                             \
+                 (struct blas_scalar){alpha, 0}, a, lda, b, ldb, (struct blas_scalar){beta, 0}, c, \
+                 ldc)
 
 gemmscope_status gemmscope_sgemm(int layout, int trans_a, int trans_b, int64_t m, int64_t n,
                                  int64_t k, float alpha, const float *a, int64_t lda,
                                  const float *b, int64_t ldb, float beta, float *c, int64_t ldc) {
-  return gemm_enter(GEMM_CALL(TYPE_F32, , alpha, beta), layout, trans_a, trans_b,
-                    (struct gemm_data){a, b, c}, NATIVE_ORIGIN);
+  return enter(READ_GEMM(TYPE_F32, alpha, a, b, beta, c), trans_a, trans_b, NATIVE_ORIGIN);
 }
 
 gemmscope_status gemmscope_dgemm(int layout, int trans_a, int trans_b, int64_t m, int64_t n,
                                  int64_t k, double alpha, const double *a, int64_t lda,
                                  const double *b, int64_t ldb, double beta, double *c,
                                  int64_t ldc) {
-  return gemm_enter(GEMM_CALL(TYPE_F64, , alpha, beta), layout, trans_a, trans_b,
-                    (struct gemm_data){a, b, c}, NATIVE_ORIGIN);
+  return enter(READ_GEMM(TYPE_F64, alpha, a, b, beta, c), trans_a, trans_b, NATIVE_ORIGIN);
 }
 
 gemmscope_status gemmscope_get_plan(int element_bytes, int layout, int trans_a, int trans_b,
                                     int64_t m, int64_t n, int64_t k, gemmscope_plan *plan) {
-  struct call call = call_of_type(settings_type_of_size(element_bytes));
-  if (call.type == TYPE_COUNT) return GEMMSCOPE_BAD_TYPE;
+  const enum element_type type = settings_type_of_size(element_bytes);
+  if (type == TYPE_COUNT) return GEMMSCOPE_BAD_TYPE;
   if (m < 1 || m > INT32_MAX) return GEMMSCOPE_BAD_M;
   if (n < 1 || n > INT32_MAX) return GEMMSCOPE_BAD_N;
   if (k < 1 || k > INT32_MAX) return GEMMSCOPE_BAD_K;
-  const gemmscope_status status = check_flags(layout, trans_a, trans_b);
+  const int64_t lda = 0;
+  const int64_t ldb = 0;
+  const int64_t ldc = 0;
+  struct blas_task read = READ_GEMM(type, 1, NULL, NULL, 0, NULL);
+  const gemmscope_status status = check_flags(&read, trans_a, trans_b);
   if (status != GEMMSCOPE_OK) return status;
-  set_transposes(&call, trans_a, trans_b);
-  call.row_major = layout == GEMMSCOPE_ROW_MAJOR;
-  call.rows = m;
-  call.depth = k;
-  call.cols = n;
+  struct call *call = &read.task.call;
   for (enum side matrix = LHS; matrix < MATRICES; matrix++)
-    call.leading[matrix] = call_storage(&call, matrix).length;
-  const struct plan_summary summary = job_foresee(&call, NATIVE_ORIGIN);
+    call->leading[matrix] = call_storage(call, matrix).length;
+  struct product product;
+  product_of_call(call, NULL, NULL, NULL, &product);
+  task_complete_product(&read.task, &product);
+  const struct plan_summary summary = job_foresee(call, &product, NATIVE_ORIGIN);
   *plan = (gemmscope_plan){.isa = summary.isa,
                            .strategy = summary.strategy,
                            .threads = summary.threads,
@@ -99,6 +87,20 @@ const char *gemmscope_status_message(gemmscope_status status) {
       [GEMMSCOPE_BAD_FILTER] = "filter is not like 512x*x64-128",
       [GEMMSCOPE_NO_MEMORY] = "out of memory",
       [GEMMSCOPE_WRITE_FAILED] = "the file could not be written",
+      [GEMMSCOPE_BAD_PAIRING] = "the types of a, b and c are not a pairing that is offered",
+      [GEMMSCOPE_BAD_SIZES] = "the sizes of a, b and c disagree, or one is negative",
+      [GEMMSCOPE_BAD_STRIDES] = "a matrix has no stride of 1, or its other stride is too small",
+      [GEMMSCOPE_BAD_SIDE] = "an operand is packed for the other side, or there is no such side",
+      [GEMMSCOPE_BAD_PACKED] =
+          "packed is misplaced, or was made from another type, size or zero point",
+      [GEMMSCOPE_BAD_RESULT] = "c cannot be packed or conjugated",
+      [GEMMSCOPE_BAD_ZERO_POINT] = "only an 8-bit operand can have a zero point",
+      [GEMMSCOPE_BAD_SCALARS] =
+          "alpha or beta is complex for a real type, or with c in i32 alpha is not 1, or beta not "
+          "0 or 1",
+      [GEMMSCOPE_TOO_DEEP] = "at this depth the 8-bit sums could overflow i32",
+      [GEMMSCOPE_BAD_BATCH] = "batch is negative, or a packed operand has a batch_stride",
+      [GEMMSCOPE_OVERLAP] = "the results of the batch would overlap: c's batch_stride is too small",
   };
   const bool known = (size_t)status < sizeof messages / sizeof *messages && messages[status];
   return known ? messages[status] : "unknown status";

@@ -14,10 +14,10 @@ static_assert(WORKSPACE_NOTES_BYTES >= sizeof(struct recent_plans), "recent plan
 static_assert((int)POOL_MAX_BLOCKS >= (int)BLOCKMAP_MAX_BLOCKS, "blocks fit the pool's counter");
 
 static void open_job(const struct call *call, struct product *product, struct job *job) {
-  job->target = settings_target(call->type);
-  job->element_bytes = call_element(call)->bytes;
+  job->flipped = call_is_flipped(call);
+  job->target = settings_target(job->flipped ? type_mirrored(call->type) : call->type);
+  job->kernels = job->target->kernels;
   job->product = product;
-  job->flipped = call->row_major;
   job->recorder = NULL;
   job->shared = NULL;
 }
@@ -36,6 +36,7 @@ static void choose_strategy(struct job *job, struct recent_plan *entry) {
   if (!entry->strategy.transposed) return;
   product_transpose(job->product);
   job->flipped = !job->flipped;
+  job->kernels = job->kernels->mirrored;
 }
 
 static struct pool_request request_for(const struct job *job, const struct recent_plan *entry,
@@ -104,12 +105,11 @@ void job_perform(const struct call *call, struct product *product, struct call_o
   if (job.recorder) job_trace_close(&job);
 }
 
-struct plan_summary job_foresee(const struct call *call, struct call_origin origin) {
-  struct product product;
+struct plan_summary job_foresee(const struct call *call, struct product *product,
+                                struct call_origin origin) {
   struct job job;
   struct recent_plan entry = {.target = NULL};
-  product_of_call(call, NULL, NULL, NULL, &product);
-  open_job(call, &product, &job);
+  open_job(call, product, &job);
   choose_strategy(&job, &entry);
   if (strategy_is_tiny(entry.strategy.kind)) return job_summarise(&job, &entry.strategy);
   const struct pool_request request = request_for(&job, &entry, origin);

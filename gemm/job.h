@@ -11,10 +11,10 @@
 
 struct job {
   const struct target *target;
-  int64_t element_bytes;
-  struct product *product;          // the whole of it, as the kernels see it
-  bool flipped;                     // the product is the transpose of the caller's
-  struct trace_recorder *recorder;  // null unless this call is traced
+  const struct kernel_list *kernels;  // the target's, or their mirror if the strategy transposes
+  struct product *product;            // the whole of it, as the kernels see it
+  bool flipped;                       // the product is the transpose of the caller's
+  struct trace_recorder *recorder;    // null unless this call is traced
   int earlier_flags;  // of floating point, which tracing holds back to see this call's own
 
   // Set by planning.
@@ -36,7 +36,8 @@ struct shared_job {
 void job_perform(const struct call *call, struct product *product, struct call_origin origin);
 
 // How it would be computed now.
-struct plan_summary job_foresee(const struct call *call, struct call_origin origin);
+struct plan_summary job_foresee(const struct call *call, struct product *product,
+                                struct call_origin origin);
 
 // The caller's name for one of the product's sides.
 static inline enum side job_callers_side(const struct job *job, enum side side) {
@@ -46,7 +47,10 @@ static inline enum side job_callers_side(const struct job *job, enum side side) 
 // In driver.c and tiny.c.
 void job_run(const struct job *job);
 void job_run_tiny(const struct job *job, const struct strategy *strategy);
-void tiny_pack_and_multiply(const struct kernel *kernel, struct product *product,
-                            struct trace_lane *lane);
+void tiny_pack_and_multiply(const struct kernel *kernel, struct product *product);
+
+// The reduction of a square dst, in one triangle only, if there is one.
+void reduce_within(const struct kernel_list *kernels, enum triangle triangle,
+                   const struct reduction *reduction);
 
 #endif

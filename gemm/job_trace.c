@@ -7,20 +7,20 @@
 static const double long_call_cycles = 500000;
 
 struct plan_summary job_summarise(const struct job *job, const struct strategy *strategy) {
-  const struct kernel_list *kernels = job->target->kernels;
+  const struct kernel_list *kernels = job->kernels;
   struct plan_summary summary = {
       .isa = kernels->isa,
       .strategy = strategy_names[strategy->kind],
       .provider = pool_provider_name(POOL_ALONE),
       .threads = 1,
       .threads_wanted = 1,
-      .slab_depth = (int32_t)strategy->slab_depth,
+      .slab_depth = (int32_t)smaller(strategy->slab_depth * kernels->group, job->product->depth),
       .depth_pieces = (int32_t)strategy->depth_pieces,
-      .tile_fill = (float)plan_tile_fill(job->product, kernels->lanes, strategy),
+      .tile_fill = (float)plan_tile_fill(job->product, kernels, strategy),
       .blocks = 1,
       .saturate_fma = kernels->saturate_fma,
       .flipped = job->flipped,
-      .long_call = strategy->cycles >= long_call_cycles,
+      .long_call = strategy_all_cycles(strategy) >= long_call_cycles,
   };
   for (enum side side = LHS; side < SIDES; side++) {
     summary.tile[job_callers_side(job, side)] = strategy->kernel->tile[side];
@@ -94,6 +94,8 @@ struct block job_trace_block(const struct job *job, struct trace_lane *lane, int
                                              .end_row = rows.start + rows.size,
                                              .end_col = cols.start + cols.size,
                                              .end_depth = block.depth.start + block.depth.size,
+                                             .start_item = block.items.start,
+                                             .end_item = block.items.start + block.items.size,
                                              .reserved_ns = reserved_ns});
   return block;
 }

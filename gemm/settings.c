@@ -96,7 +96,7 @@ static void load_once(void) {
   const enum strategy_kind forced = strategy_from_environment();
   for (enum element_type type = 0; type < TYPE_COUNT; type++) {
     targets[type] =
-        (struct target){.kernels = isa->lists[type], .tuning = tuning, .forced = forced};
+        (struct target){.kernels = kernels_for(isa, type), .tuning = tuning, .forced = forced};
     settings_set_target(&targets[type]);
   }
   errno = callers_errno;
@@ -155,6 +155,11 @@ void gemmscope_get_machine(gemmscope_machine *machine) {
 
 double gemmscope_run_fma_loop(int element_bytes, int64_t iterations) {
   const enum element_type type = settings_type_of_size(element_bytes);
+  return type == TYPE_COUNT ? 0 : settings_target(type)->kernels->saturate_fma(iterations);
+}
+
+double gemmscope_run_peak_loop(gemmscope_type a, gemmscope_type b, int64_t iterations) {
+  const enum element_type type = type_of_operands((enum number)a, (enum number)b);
   return type == TYPE_COUNT ? 0 : settings_target(type)->kernels->saturate_fma(iterations);
 }
 

@@ -7,16 +7,21 @@
 
 static_assert((int)TINY_PACKED_SIZE <= (int)KERNELS_FEW_ROWS, "a tiny lhs fits the stack buffer");
 
-__attribute__((noinline)) void tiny_pack_and_multiply(const struct kernel *kernel,
-                                                      struct product *product,
-                                                      struct trace_lane *lane) {
-  alignas(64) char packed[KERNELS_FEW_ROWS_STEP_BYTES * TINY_PACKED_SIZE + KERNELS_VECTOR_BYTES];
+enum { PACKED_BYTES = KERNELS_FEW_ROWS_STEP_BYTES * TINY_PACKED_SIZE + KERNELS_VECTOR_BYTES };
+
+static inline __attribute__((always_inline)) void pack(const struct kernel *kernel,
+                                                       struct product *product, char *packed) {
   kernel->pack[LHS](&(struct packing){.outer = product->rows,
                                       .depth = product->depth,
                                       .packed = packed,
                                       .strip_stride = kernel->strip_width[LHS] * product->depth},
                     &product->lhs);
-  trace_enter(lane, STATE_KERNEL);
+}
+
+__attribute__((noinline)) void tiny_pack_and_multiply(const struct kernel *kernel,
+                                                      struct product *product) {
+  alignas(64) char packed[PACKED_BYTES];
+  pack(kernel, product, packed);
   kernel->multiply(product);
   product->lhs.data = NULL;
 }
@@ -27,11 +32,18 @@ void job_run_tiny(const struct job *job, const struct strategy *strategy) {
     const struct plan_summary summary = job_summarise(job, strategy);
     lane = trace_open_single_block(job->recorder, &summary, job_first_state(job, strategy));
   }
+  alignas(64) char packed[PACKED_BYTES];
+  struct product *product = job->product;
   if (strategy_packs(strategy)) {
-    trace_packed(lane, job->product->rows * job->product->depth * job->element_bytes);
-    tiny_pack_and_multiply(strategy->kernel, job->product, lane);
-  } else {
-    strategy->kernel->multiply(job->product);
+    trace_packed(lane, product->rows * product->depth * job->kernels->element_bytes);
+    pack(strategy->kernel, product, packed);
+    trace_enter(lane, STATE_KERNEL);
   }
+  if (product->triangle) {
+    job->kernels->multiply_triangle(strategy->kernel, product, 0);
+  } else {
+    strategy->kernel->multiply(product);
+  }
+  product->lhs.data = NULL;
   if (lane) job_trace_close(job);
 }

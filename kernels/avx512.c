@@ -1,7 +1,9 @@
 #include "kernels/geometry_32_registers.h"
 #include "kernels/vec_avx512.h"
+#if IS_NARROW
+#include "kernels/narrow_avx512.h"
+#endif
 
-#define ISA_NAME "avx512"
-#define KERNELS TYPED(kernels_avx512)
+#define ISA avx512
 
 #include "kernels/template.h"

@@ -1,7 +1,9 @@
 #include "kernels/geometry_32_registers.h"
 #include "kernels/vec_neon.h"
+#if IS_NARROW
+#include "kernels/narrow_neon.h"
+#endif
 
-#define ISA_NAME "neon"
-#define KERNELS TYPED(kernels_neon)
+#define ISA neon
 
 #include "kernels/template.h"

@@ -13,9 +13,9 @@ INLINE void multiply_chained(struct tile_shape shape, const struct product *prod
   const int64_t lhs_stride = product->lhs.depth_stride;
   const int64_t rhs_stride = product->rhs.depth_stride;
   const int64_t rhs_col_stride = product->rhs.outer_stride;
-  const real *lhs = product->lhs.data;
-  const real *rhs = product->rhs.data;
-  vec sum[CHAINS][MOST_COLS][MOST_VECTORS];
+  const word *lhs = product->lhs.data;
+  const word *rhs = product->rhs.data;
+  sums sum[CHAINS][MOST_COLS][MOST_VECTORS];
   UNROLL
   for (int chain = 0; chain < CHAINS; chain++) clear_tile(shape, sum[chain]);
   for (int64_t left = product->depth; left > 0; left -= CHAINS) {
@@ -26,7 +26,8 @@ INLINE void multiply_chained(struct tile_shape shape, const struct product *prod
     }
   }
   FOR_EACH_SUM (shape, c, v) {
-    sum[0][c][v] = (sum[0][c][v] + sum[1][c][v]) + (sum[2][c][v] + sum[3][c][v]);
+    sum[0][c][v] =
+        sums_plus(sums_plus(sum[0][c][v], sum[1][c][v]), sums_plus(sum[2][c][v], sum[3][c][v]));
   }
   store_tile(shape, sum[0], product, product->dst, product->dst_col_stride, edge);
 }

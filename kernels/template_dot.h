@@ -3,7 +3,7 @@
 #ifndef KERNELS_TEMPLATE_DOT_H
 #define KERNELS_TEMPLATE_DOT_H
 
-enum { DOT_ROWS = 4 };
+enum { DOT_ROWS = 4, LINE_ELEMENTS = CACHE_LINE_BYTES / sizeof(element) };
 
 // The width of the next strip. The last two share what is left, since a very narrow one has too
 // few sums to hide the latency of a multiply-add.
@@ -14,49 +14,58 @@ INLINE int64_t strip_width(int64_t cols_left, int64_t widest) {
 
 // One strip of the rhs against a run of tiles of the lhs.
 struct dot_run {
-  const real *lhs, *rhs;
-  real *dst;
+  const element *lhs, *rhs;
+  word *dst;
   int64_t rows;
   int64_t apart, tile_step;  // in rows: within a tile, and from one tile to the next
   // Each cache line of depth prefetches at this offset from every row, then moves it on a step.
   int64_t ahead_bytes, ahead_step_bytes;
 };
 
-INLINE void dot_step(int cols, vec sum[DOT_COLS][DOT_ROWS], const real *const lhs[DOT_ROWS],
-                     const real *rhs, int64_t rhs_stride, int64_t at, int64_t lanes) {
-  const vec_edge edge = vec_edge_of(lanes);
-  vec column[DOT_COLS];
-  UNROLLED (c, cols, DOT_COLS) {
-    const real *p = rhs + c * rhs_stride + at;
-    column[c] = lanes == LANES ? vec_load(p) : vec_load_edge(p, edge, 0);
-  }
+INLINE void dot_step(int cols, sums sum[DOT_COLS][DOT_ROWS], const element *const lhs[DOT_ROWS],
+                     const element *rhs, int64_t rhs_stride, int64_t at, int64_t count) {
+  factors column[DOT_COLS];
+  UNROLLED (c, cols, DOT_COLS)
+    column[c] = factors_of(load_along_depth(RHS, rhs + c * rhs_stride + at, count));
   UNROLL
   for (int r = 0; r < DOT_ROWS; r++) {
-    const vec row = lanes == LANES ? vec_load(lhs[r] + at) : vec_load_edge(lhs[r] + at, edge, 0);
-    UNROLLED (c, cols, DOT_COLS) sum[c][r] = vec_fma_in_order(row, column[c], sum[c][r]);
+    const vec row = load_along_depth(LHS, lhs[r] + at, count);
+    UNROLLED (c, cols, DOT_COLS) sum[c][r] = dot_step_sums(sum[c][r], row, column[c]);
   }
 }
 
-INLINE void store_dots(const vec sum[DOT_ROWS], real *dst, int64_t row_stride, int64_t rows,
-                       real alpha, real beta) {
+#if IS_COMPLEX
+INLINE void store_dots(const sums sum[DOT_ROWS], word *dst, int64_t row_stride, int64_t rows,
+                       const struct product *product) {
+  UNROLLED (r, rows, DOT_ROWS) {
+    store_word(dst + r * row_stride, sum_of_lanes(sums_total(sum[r], product)), alpha_of(product),
+               beta_of(product));
+  }
+}
+#else
+INLINE void store_dots(const sums sum[DOT_ROWS], word *dst, int64_t row_stride, int64_t rows,
+                       const struct product *product) {
+  const bool adds = !is_zero(beta_of(product));
+  const word beta = word_times(1, beta_of(product));
   quad dots;
   vec_sum4(sum, &dots);
-  dots *= alpha;
+  dots *= word_times(1, alpha_of(product));
   if (rows == DOT_ROWS && row_stride == 1) {
-    if (beta != 0) dots += beta * *(quad *)dst;
+    if (adds) dots += beta * *(quad *)dst;
     *(quad *)dst = dots;
     return;
   }
   UNROLL
   for (int64_t r = 0; r < DOT_ROWS; r++) {
-    real *out = dst + r * row_stride;
-    if (r < rows) *out = beta == 0 ? dots[r] : dots[r] + beta * *out;
+    word *out = dst + r * row_stride;
+    if (r < rows) *out = adds ? dots[r] + beta * *out : dots[r];
   }
 }
+#endif
 
 INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct product *product,
                               const struct dot_run *run, int64_t row, int64_t rows) {
-  const real *lhs[DOT_ROWS] = {run->lhs + row * product->lhs.outer_stride};
+  const element *lhs[DOT_ROWS] = {run->lhs + row * product->lhs.outer_stride};
   UNROLL
   for (int r = 1; r < DOT_ROWS; r++) {
     lhs[r] =
@@ -64,9 +73,9 @@ INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct pro
   }
   const int64_t rhs_stride = product->rhs.outer_stride;
   const int64_t depth = product->depth;
-  vec sum[DOT_COLS][DOT_ROWS];
+  sums sum[DOT_COLS][DOT_ROWS];
   UNROLLED (i, (int64_t)cols * DOT_ROWS, (int64_t)DOT_COLS * DOT_ROWS)
-    sum[i / DOT_ROWS][i % DOT_ROWS] = vec_broadcast(0);
+    sum[i / DOT_ROWS][i % DOT_ROWS] = sums_zero();
   int64_t at = 0;
   for (int64_t ahead = run->ahead_bytes; at + LINE_ELEMENTS <= depth; at += LINE_ELEMENTS) {
     UNROLL
@@ -76,18 +85,19 @@ INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct pro
     }
     ahead += run->ahead_step_bytes;
     UNROLL
-    for (int64_t i = 0; i < LINE_ELEMENTS; i += LANES) {
-      dot_step(cols, sum, lhs, run->rhs, rhs_stride, at + i, LANES);
+    for (int64_t i = 0; i < LINE_ELEMENTS; i += STEP_ELEMENTS) {
+      dot_step(cols, sum, lhs, run->rhs, rhs_stride, at + i, STEP_ELEMENTS);
     }
   }
-  for (; at + LANES <= depth; at += LANES) {
-    dot_step(cols, sum, lhs, run->rhs, rhs_stride, at, LANES);
+  for (; at + STEP_ELEMENTS <= depth; at += STEP_ELEMENTS) {
+    dot_step(cols, sum, lhs, run->rhs, rhs_stride, at, STEP_ELEMENTS);
   }
-  if (at < depth) dot_step(cols, sum, lhs, run->rhs, rhs_stride, at, (depth - at) & (LANES - 1));
-  real *dst = run->dst + row * product->dst_row_stride;
+  if (at < depth)
+    dot_step(cols, sum, lhs, run->rhs, rhs_stride, at, (depth - at) & (STEP_ELEMENTS - 1));
+  word *dst = run->dst + row * product->dst_row_stride;
   UNROLLED (c, cols, DOT_COLS) {
     store_dots(sum[c], dst + c * product->dst_col_stride, run->apart * product->dst_row_stride,
-               rows, (real)product->alpha, (real)product->beta);
+               rows, product);
   }
 }
 
@@ -114,21 +124,21 @@ INLINE void multiply_dot_rows(const struct product *product, int64_t first, int6
   const int64_t strips = (product->cols + DOT_COLS - 1) / DOT_COLS;
   const int64_t rows_at_once = strips == 1 ? rows : DOT_ROWS;
   const bool shares = product->prefetch && strips > 1;
-  const int64_t share_bytes = shares ? product->depth * (int64_t)sizeof(real) / strips : 0;
+  const int64_t share_bytes = shares ? product->depth * (int64_t)sizeof(element) / strips : 0;
   struct dot_run run;
   run.apart = spread ? rows / DOT_ROWS : 1;
   run.tile_step = spread ? 1 : DOT_ROWS;
   run.ahead_step_bytes = shares ? (CACHE_LINE_BYTES + strips - 1) / strips : CACHE_LINE_BYTES;
   for (int64_t row = first, left = rows; left > 0; row += run.tile_step, left -= rows_at_once) {
     run.rows = at_most(left, rows_at_once);
-    run.lhs = (const real *)product->lhs.data + row * lhs_stride;
+    run.lhs = (const element *)product->lhs.data + row * lhs_stride;
     run.ahead_bytes =
-        (left <= DOT_ROWS ? product->depth : run.tile_step * lhs_stride) * (int64_t)sizeof(real);
+        (left <= DOT_ROWS ? product->depth : run.tile_step * lhs_stride) * (int64_t)sizeof(element);
     for (int64_t col = 0, cols; col < product->cols; col += cols) {
       cols = strip_width(product->cols - col, DOT_COLS);
-      run.rhs = (const real *)product->rhs.data + col * product->rhs.outer_stride;
+      run.rhs = (const element *)product->rhs.data + col * product->rhs.outer_stride;
       run.dst =
-          (real *)product->dst + row * product->dst_row_stride + col * product->dst_col_stride;
+          (word *)product->dst + row * product->dst_row_stride + col * product->dst_col_stride;
       dot_functions[product->prefetch][cols - 1](product, &run);
       run.ahead_bytes += share_bytes;
     }
@@ -144,7 +154,7 @@ static __attribute__((noinline)) void multiply_spread_dots(const struct product 
 }
 
 static void multiply_dot(const struct product *product) {
-  enum { PAST_L1 = (48 << 10) / sizeof(real), MANY_ROWS = 32 };
+  enum { PAST_L1 = (48 << 10) / sizeof(element), MANY_ROWS = 32 };
   const bool far =
       product->cols <= at_most(4, DOT_COLS) && product->rows * product->depth > PAST_L1;
   // Short strides also keep the prefetchers from running far into another thread's dst.

@@ -15,18 +15,33 @@ struct folding {
   int64_t rhs_step, dst_step;  // from one vector to the next
 };
 
+// For each 32 bits of a vector, its lane. Past the first `lanes`, that is 0.
+INLINE vec_places lane_numbers(int32_t lanes) {
+  vec_places places;
+  UNROLL
+  for (int i = 0; i < LANES * PLACES_A_LANE; i++) places[i] = i / PLACES_A_LANE;
+  return places & (places < lanes);
+}
+
+// What vec_permute takes, to fill each lane from that one.
+INLINE vec_places places_of(vec_places lanes) {
+  vec_places within;
+  UNROLL
+  for (int i = 0; i < LANES * PLACES_A_LANE; i++) within[i] = i % PLACES_A_LANE;
+  return lanes * PLACES_A_LANE + within;
+}
+
+INLINE vec_places lanes_divided(vec_places lanes, int64_t divisor) {
+  return lanes * kernel_reciprocal(divisor) >> KERNEL_RECIPROCAL_BITS;
+}
+
 INLINE struct folding folding_of(const struct product *product, int64_t cols) {
   const int32_t rows = (int32_t)product->rows;
   const int32_t stride = (int32_t)product->rhs.outer_stride;
-  vec_places words;
-  UNROLL
-  for (int i = 0; i < LANES * WORDS_A_LANE; i++) words[i] = i;
-  const vec_places lane =
-      (words >> (WORDS_A_LANE - 1)) & (words < (int32_t)cols * rows * WORDS_A_LANE);
-  const vec_places col = lane * kernel_reciprocal(rows) >> KERNEL_RECIPROCAL_BITS;
-  const vec_places word = words & (WORDS_A_LANE - 1);
-  return (struct folding){.rows = (lane - col * rows) * WORDS_A_LANE + word,
-                          .cols = col * (stride * WORDS_A_LANE) + word,
+  const vec_places lane = lane_numbers((int32_t)cols * rows);
+  const vec_places col = lanes_divided(lane, rows);
+  return (struct folding){.rows = places_of(lane - col * rows),
+                          .cols = places_of(col * stride),
                           .lhs_edge = vec_edge_of(rows),
                           .rhs_edge = vec_edge_of((cols - 1) * stride + 1),
                           .dst_edge = vec_edge_of(cols * rows),
@@ -35,16 +50,16 @@ INLINE struct folding folding_of(const struct product *product, int64_t cols) {
 }
 
 INLINE void multiply_folded_tile(int vectors, const struct product *product,
-                                 const struct folding *folding, const real *rhs, real *dst) {
+                                 const struct folding *folding, const word *rhs, word *dst) {
   const struct tile_shape shape = {.vectors = 1, .cols = vectors, .ragged = true};
-  const real *lhs = product->lhs.data;
-  vec sum[MOST_COLS][MOST_VECTORS];
+  const word *lhs = product->lhs.data;
+  sums sum[MOST_COLS][MOST_VECTORS];
   clear_tile(shape, sum);
   for (int64_t left = product->depth; left > 0; left--) {
     const vec column = vec_permute(vec_load_edge(lhs, folding->lhs_edge, 0), folding->rows);
     UNROLLED (v, vectors, FOLDED_VECTORS) {
-      const vec factors = vec_load_edge(rhs + v * folding->rhs_step, folding->rhs_edge, 0);
-      sum[v][0] = vec_fma(column, vec_permute(factors, folding->cols), sum[v][0]);
+      const vec loaded = vec_load_edge(rhs + v * folding->rhs_step, folding->rhs_edge, 0);
+      sum[v][0] = vec_fma(column, vec_permute(loaded, folding->cols), sum[v][0]);
     }
     lhs += product->lhs.depth_stride;
     rhs += product->rhs.depth_stride;
@@ -54,8 +69,8 @@ INLINE void multiply_folded_tile(int vectors, const struct product *product,
 
 static void multiply_folded(const struct product *product) {
   const int64_t fold = product_fold(product, LANES);
-  const real *rhs = product->rhs.data;
-  real *dst = product->dst;
+  const word *rhs = product->rhs.data;
+  word *dst = product->dst;
   int64_t left = product->cols;
   struct folding folding = folding_of(product, fold);
   UNROLL

@@ -10,9 +10,11 @@ struct tile_size {
   int64_t rows, cols;
 };
 
-INLINE run_function *function_for(enum fetching fetching, int64_t rows, int64_t cols) {
+INLINE run_function *function_for(enum fetching fetching, struct run *run, int64_t rows,
+                                  int64_t cols) {
+  if (IS_NARROW) run->edge_lanes = (int64_t)((uint64_t)(rows - 1) % LANES) + 1;
   return run_functions[fetching][(uint64_t)(rows - 1) / LANES][cols - 1]
-                      [(uint64_t)rows % LANES != 0];
+                      [IS_NARROW || (uint64_t)rows % LANES != 0];
 }
 
 // The most columns that any tile has with at least so many vectors.
@@ -36,20 +38,24 @@ INLINE int64_t tile_step(const struct operand *operand, int64_t tile_width) {
 
 // How far ahead a streamed lhs, and the dst of shallow tiles, are fetched: enough to cover a miss.
 // The lhs that is on its way must also fit L1.
-enum { LHS_AHEAD = 768 / sizeof(real), DST_AHEAD = 256 / sizeof(real) };
+enum {
+  LHS_AHEAD = 768 / sizeof(word),
+  DST_AHEAD = 256 / sizeof(word),
+  PREPACKED_AHEAD = 4096 / sizeof(word)
+};
 
 INLINE void fetch_steadily(struct run *run, const void *first, int64_t tile_step,
                            int64_t depth_step) {
   run->fetching = FETCH_STEADILY;
   run->ahead = first;
-  run->ahead_tile_step = tile_step * (int64_t)sizeof(real);
-  run->ahead_depth_step = depth_step * (int64_t)sizeof(real);
+  run->ahead_tile_step = tile_step * (int64_t)sizeof(word);
+  run->ahead_depth_step = depth_step * (int64_t)sizeof(word);
 }
 
 // Each tile fetches its share of some columns, at an even pace through its `depth` steps.
 INLINE void fetch_by_columns(struct run *run, int64_t depth, const void *first, int64_t share,
                              int64_t length, int64_t stride) {
-  const int64_t bytes = sizeof(real);
+  const int64_t bytes = sizeof(word);
   const uint32_t steps = share > depth ? 1 : (uint32_t)depth / (uint32_t)share;
   run->fetching = FETCH_BY_COLUMNS;
   run->ahead = first;
@@ -60,10 +66,10 @@ INLINE void fetch_by_columns(struct run *run, int64_t depth, const void *first, 
 }
 
 // The `tiles` that use one strip of the rhs share the fetching of the next.
-INLINE void fetch_next_strip(const struct product *product, struct run *run, const real *strip,
+INLINE void fetch_next_strip(const struct product *product, struct run *run, const word *strip,
                              int64_t cols, int64_t tiles) {
   const struct operand *rhs = &product->rhs;
-  const real *next = strip + tile_step(rhs, cols);
+  const word *next = strip + tile_step(rhs, cols);
   const int64_t depth = product->depth;
   const bool by_columns = rhs->tile_stride || rhs->depth_stride == 1;
   const int64_t stride = rhs->tile_stride ? depth : rhs->outer_stride;
@@ -72,14 +78,14 @@ INLINE void fetch_next_strip(const struct product *product, struct run *run, con
   } else {
     fetch_steadily(run, next, stride, by_columns ? 1 : rhs->depth_stride);
   }
-  if (run->rhs_step) run->ahead_tile_step = run->rhs_step * (int64_t)sizeof(real);
+  if (run->rhs_step) run->ahead_tile_step = run->rhs_step * (int64_t)sizeof(word);
 }
 
 // A tile some `rows` further down these columns, or from near their end, at the
 // top of the columns that follow them.
 INLINE void fetch_later_tile(struct tile_size tile, struct run *run, int64_t tiles, int64_t rows,
                              struct lines columns) {
-  const int64_t bytes = sizeof(real);
+  const int64_t bytes = sizeof(word);
   const int64_t length = tiles * tile.rows;
   run->fetching = FETCH_LATER_TILE;
   run->ahead = (const char *)(columns.next +
@@ -89,6 +95,20 @@ INLINE void fetch_later_tile(struct tile_size tile, struct run *run, int64_t til
   run->ahead_steps = columns.count;
   run->ahead_end = (const char *)(columns.next + length);
   run->ahead_jump = (columns.count * columns.stride - length) * bytes;
+}
+
+// Some `tiles` share the fetching of so many steps of a prepacked lhs, which lie in a row. With few
+// of them, a line at each step is not enough.
+INLINE void fetch_prepacked(struct tile_size tile, const struct product *product, struct run *run,
+                            const word *first, int64_t tiles) {
+  const int64_t step_bytes = tile.rows * (int64_t)sizeof(word);
+  run->fetching = tiles * CACHE_LINE_BYTES >= step_bytes ? FETCH_STEADILY : FETCH_LATER_TILE;
+  run->ahead = (const char *)first;
+  run->ahead_depth_step = (step_bytes + tiles - 1) / tiles;
+  run->ahead_tile_step = run->ahead_depth_step * product->depth;
+  run->ahead_steps = product->depth;
+  run->ahead_end = NULL;
+  run->ahead_jump = run->dst_ahead = 0;
 }
 
 // A struct passed by value would be copied with wider loads than its stores. Those wait until every
@@ -103,6 +123,9 @@ static __attribute__((noinline)) void point_prefetch(struct tile_size tile,
                      (struct lines){at->lhs, product->lhs.depth_stride, depth});
     if (run->rhs_step) run->ahead_tile_step = 0;
     if (at->rhs != product->rhs.data) run->fetching = FETCH_NOTHING;  // the first strip did
+  } else if (product->prefetch == PREFETCH_NEXT_LHS && !run->rhs_step) {
+    fetch_prepacked(tile, product, run, at->lhs + PREPACKED_AHEAD, 1);
+    run->ahead_tile_step = run->lhs_step * (int64_t)sizeof(word);
   } else if (product->prefetch == PREFETCH_DST && !run->rhs_step) {
     fetch_later_tile(tile, run, tiles, DST_AHEAD,
                      (struct lines){at->dst, product->dst_col_stride, cols});
@@ -151,11 +174,13 @@ INLINE bool reads_over_last_store(const struct product *product) {
 INLINE void run_across(struct tile_size tile, const struct product *product, struct run *run,
                        struct place at, int64_t rows) {
   const struct strips strips = strips_across(tile, product, rows);
-  if (product->prefetch == PREFETCH_NEXT_LHS) {
+  if (product->prefetch == PREFETCH_NEXT_LHS && product->lhs.tile_stride) {
+    fetch_prepacked(tile, product, run, product->next_lhs, strips.count[0] + strips.count[1]);
+  } else if (product->prefetch == PREFETCH_NEXT_LHS) {
     // From the end of its first line, since a line that it shares with this tile is here already.
     const int64_t depth = product->depth;
     const int64_t tiles = strips.count[0] + strips.count[1];
-    fetch_by_columns(run, depth, (const real *)product->next_lhs + LINE_ELEMENTS - 1,
+    fetch_by_columns(run, depth, (const word *)product->next_lhs + LINE_WORDS - 1,
                      (depth + tiles - 1) / tiles, tile.rows, product->next_lhs_stride);
     run->dst_ahead = tile.rows;
   }
@@ -166,7 +191,7 @@ INLINE void run_across(struct tile_size tile, const struct product *product, str
     run->rhs_step = tile_step(&product->rhs, cols);
     run->dst_step = cols * product->dst_col_stride;
     if (product->prefetch) point_prefetch(tile, product, run, &at, cols, 1);
-    run_function *const function = function_for(run->fetching, rows, cols);
+    run_function *const function = function_for(run->fetching, run, rows, cols);
     const int64_t count = strips.count[i];
     const struct place after = {at.lhs, at.rhs + count * run->rhs_step,
                                 at.dst + count * run->dst_step};
@@ -205,7 +230,7 @@ INLINE void multiply_down(struct tile_size tile, const struct product *product, 
   run->lhs_step = tile_step(&product->lhs, tile.rows);
   run->rhs_step = 0;
   run->dst_step = tile.rows;
-  const real *edge_lhs = at.lhs + whole_tiles * run->lhs_step;
+  const word *edge_lhs = at.lhs + whole_tiles * run->lhs_step;
   for (int i = 0; i < 2; i++) {
     const int64_t cols = strips.width[i];
     const int64_t rhs_step = tile_step(&product->rhs, cols);
@@ -213,11 +238,11 @@ INLINE void multiply_down(struct tile_size tile, const struct product *product, 
     for (int64_t left = strips.count[i]; left > 0; left--) {
       if (product->prefetch)
         point_prefetch(tile, product, run, &at, cols, whole_tiles + (edge_rows > 0));
-      function_for(run->fetching, tile.rows, cols)(product, run, at.lhs, at.rhs, at.dst,
-                                                   whole_tiles);
+      function_for(run->fetching, run, tile.rows, cols)(product, run, at.lhs, at.rhs, at.dst,
+                                                        whole_tiles);
       if (edge_rows)
-        function_for(run->fetching, edge_rows, cols)(product, run, edge_lhs, at.rhs,
-                                                     at.dst + whole_rows, 1);
+        function_for(run->fetching, run, edge_rows, cols)(product, run, edge_lhs, at.rhs,
+                                                          at.dst + whole_rows, 1);
       at.rhs += rhs_step;
       at.dst += dst_step;
     }
@@ -252,7 +277,7 @@ typedef void loop_function(const struct product *product, struct run *run);
 
 // In L1 either order will do, and the one with the longer runs makes fewer calls.
 INLINE bool goes_across(struct tile_size tile, const struct product *product) {
-  enum { IN_L1 = (24 << 10) / sizeof(real) };
+  enum { IN_L1 = (24 << 10) / sizeof(word) };
   if (product->rows <= tile.rows) return true;
   return !product->prefetch && product->rows * tile.cols < product->cols * tile.rows / 2 &&
          (product->rows + product->depth) * product->cols <= IN_L1;
@@ -266,7 +291,7 @@ INLINE void multiply(struct tile_size tile, loop_function *down, loop_function *
   const int64_t widest = product->rhs.tile_stride ? tile.cols : MOST_COLS;
   run_function *const one_tile =
       product->rows <= tile.rows && product->cols <= widest && !product->prefetch
-          ? function_for(FETCH_NOTHING, product->rows, product->cols)
+          ? function_for(FETCH_NOTHING, &run, product->rows, product->cols)
           : NULL;
   if (one_tile) {
     const struct place at = first_tile(product);
@@ -284,18 +309,22 @@ INLINE void multiply(struct tile_size tile, loop_function *down, loop_function *
                                                                   struct run *run) {             \
     multiply_##name((struct tile_size){(int64_t)vectors * LANES, cols}, product, run);           \
   }
-#define DEFINE_MULTIPLY(vectors, cols, unused)                                              \
-  DEFINE_LOOP(down, vectors, cols)                                                          \
-  DEFINE_LOOP(across, vectors, cols)                                                        \
-  static void multiply_##vectors##x##cols(const struct product *product) {                  \
-    multiply((struct tile_size){(int64_t)vectors * LANES, cols}, down_##vectors##x##cols,   \
-             across_##vectors##x##cols, product);                                           \
-  }                                                                                         \
+#define DEFINE_MULTIPLY(vectors, cols, unused)                                            \
+  DEFINE_LOOP(down, vectors, cols)                                                        \
+  DEFINE_LOOP(across, vectors, cols)                                                      \
+  void TILES_OF(vectors, cols)(const struct product *product) {                           \
+    multiply((struct tile_size){(int64_t)vectors * LANES, cols}, down_##vectors##x##cols, \
+             across_##vectors##x##cols, product);                                         \
+  }
+#define DEFINE_MULTIPLY_AND_PACK(vectors, cols, unused)                                     \
   static void multiply_and_pack_##vectors##x##cols(struct product *product, void *packed) { \
     multiply_and_pack(vectors, cols, product, packed);                                      \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 EVERY_TILE(DEFINE_MULTIPLY, )
+#if !IS_NARROW
+EVERY_TILE(DEFINE_MULTIPLY_AND_PACK, )
+#endif
 
 #endif

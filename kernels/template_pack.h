@@ -8,12 +8,45 @@
 // Source lines copied side by side: few enough for the hardware prefetcher and for L1's ways.
 enum { COPY_STREAMS = 8 };
 
-INLINE void copy_lines(real *out, const real *in, int64_t in_stride, int64_t lines, int64_t count,
+INLINE void transpose_block(word *out, struct lines lines, int64_t depth, int64_t width) {
+  const bool spills = width > LANES && width % LANES != 0;
+  vec v[TRANSPOSE_DEPTH];
+  vec_load_transposed(lines, depth, v);
+  UNROLLED (d, depth, TRANSPOSE_DEPTH) {
+    if (spills && lines.count < LANES) {
+      vec_store_edge(out + d * width, v[d], vec_edge_of(lines.count));  // the next step is there
+    } else {
+      vec_store(out + d * width, v[d]);
+    }
+  }
+}
+
+// Transposes up to LANES lines.
+INLINE void transpose_lines(word *out, struct lines lines, int64_t depth, int64_t width) {
+  for (; depth >= TRANSPOSE_DEPTH; depth -= TRANSPOSE_DEPTH) {
+    transpose_block(out, lines, TRANSPOSE_DEPTH, width);
+    lines.next += TRANSPOSE_DEPTH;
+    out += TRANSPOSE_DEPTH * width;
+  }
+  if (depth > 0) transpose_block(out, lines, depth, width);
+}
+
+INLINE void describe_strips(const struct packing *packing, int64_t width, struct operand *operand) {
+  *operand = (struct operand){.data = packing->packed,
+                              .outer_stride = 1,
+                              .depth_stride = width,
+                              .tile_stride = packing->strip_stride};
+}
+
+#if IS_NARROW
+#include "kernels/template_pack_narrow.h"
+#else
+INLINE void copy_lines(word *out, const word *in, int64_t in_stride, int64_t lines, int64_t count,
                        int64_t width, bool spares_l2) {
   const int64_t whole = count / LANES * LANES;
   const vec_edge edge = vec_edge_of(count > whole ? count - whole : LANES);
   for (int64_t line = 0; line < lines; line++, in += in_stride, out += width) {
-    for (int64_t i = 0; i < count; i += LINE_ELEMENTS) {
+    for (int64_t i = 0; i < count; i += LINE_WORDS) {
       if (spares_l2) __builtin_prefetch(in + COPY_STREAMS * in_stride + i, 0, 0);
       if (!spares_l2) __builtin_prefetch(in + COPY_STREAMS * in_stride + i);
     }
@@ -29,8 +62,8 @@ INLINE void pack_by_copying(const struct packing *packing, const struct operand 
   const int64_t tile_stride = packing->strip_stride;
   for (int64_t d = 0; d < packing->depth; d += COPY_STREAMS) {
     const int64_t lines = at_most(packing->depth - d, COPY_STREAMS);
-    const real *in = (const real *)source->data + d * stride;
-    real *out = (real *)packing->packed + d * width;
+    const word *in = (const word *)source->data + d * stride;
+    word *out = (word *)packing->packed + d * width;
     int64_t o = 0;
     for (; o + width <= outer; o += width, out += tile_stride) {
       copy_lines(out, in + o, stride, lines, width, width, spares_l2);
@@ -39,36 +72,13 @@ INLINE void pack_by_copying(const struct packing *packing, const struct operand 
   }
 }
 
-INLINE void transpose_block(real *out, struct lines lines, int64_t depth, int64_t width) {
-  const bool spills = width > LANES && width % LANES != 0;
-  vec v[TRANSPOSE_DEPTH];
-  vec_load_transposed(lines, depth, v);
-  UNROLLED (d, depth, TRANSPOSE_DEPTH) {
-    if (spills && lines.count < LANES) {
-      vec_store_edge(out + d * width, v[d], vec_edge_of(lines.count));  // the next step is there
-    } else {
-      vec_store(out + d * width, v[d]);
-    }
-  }
-}
-
-// Transposes up to LANES lines.
-INLINE void transpose_lines(real *out, struct lines lines, int64_t depth, int64_t width) {
-  for (; depth >= TRANSPOSE_DEPTH; depth -= TRANSPOSE_DEPTH) {
-    transpose_block(out, lines, TRANSPOSE_DEPTH, width);
-    lines.next += TRANSPOSE_DEPTH;
-    out += TRANSPOSE_DEPTH * width;
-  }
-  if (depth > 0) transpose_block(out, lines, depth, width);
-}
-
 INLINE void pack_by_transposing(const struct packing *packing, const struct operand *source,
                                 int64_t width) {
   const int64_t stride = source->outer_stride;
   const int64_t depth = packing->depth;
-  real *out = packing->packed;
+  word *out = packing->packed;
   for (int64_t o = 0; o < packing->outer; o += width, out += packing->strip_stride) {
-    const real *in = (const real *)source->data + o * stride;
+    const word *in = (const word *)source->data + o * stride;
     const int64_t count = at_most(packing->outer - o, width);
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES)
@@ -79,7 +89,9 @@ INLINE void pack_by_transposing(const struct packing *packing, const struct oper
 }
 
 // Copies source(o, d) to packed[o / width * strip_stride + d * width + o % width].
-INLINE void pack_strips(const struct packing *packing, struct operand *operand, int64_t width) {
+INLINE void pack_strips(enum side side, const struct packing *packing, struct operand *operand,
+                        int64_t width) {
+  (void)side;
   if (operand->outer_stride != 1) {
     pack_by_transposing(packing, operand, width);
   } else if (packing->spares_l2) {
@@ -87,10 +99,7 @@ INLINE void pack_strips(const struct packing *packing, struct operand *operand, 
   } else {
     pack_by_copying(packing, operand, width, false);
   }
-  *operand = (struct operand){.data = packing->packed,
-                              .outer_stride = 1,
-                              .depth_stride = width,
-                              .tile_stride = packing->strip_stride};
+  describe_strips(packing, width, operand);
 }
 
 // Contiguous along the depth: that is one strip, with the two axes exchanged.
@@ -98,7 +107,8 @@ static void pack_lines(const struct packing *packing, struct operand *operand) {
   struct operand exchanged = {.data = operand->data,
                               .outer_stride = operand->depth_stride,
                               .depth_stride = operand->outer_stride};
-  pack_strips(&(struct packing){.outer = packing->depth,
+  pack_strips(RHS,
+              &(struct packing){.outer = packing->depth,
                                 .depth = packing->outer,
                                 .packed = packing->packed,
                                 .spares_l2 = packing->spares_l2},
@@ -106,5 +116,6 @@ static void pack_lines(const struct packing *packing, struct operand *operand) {
   *operand = (struct operand){
       .data = packing->packed, .outer_stride = packing->strip_stride, .depth_stride = 1};
 }
+#endif
 
 #endif

@@ -2,28 +2,39 @@
 #ifndef KERNELS_TEMPLATE_REDUCE_H
 #define KERNELS_TEMPLATE_REDUCE_H
 
-INLINE void add_line(real *total, const real *part, int64_t count) {
+#include <math.h>
+
+INLINE void add_line(word *total, const word *part, int64_t count) {
   int64_t i = 0;
   for (; i + LANES <= count; i += LANES)
-    vec_store(total + i, vec_load(total + i) + vec_load(part + i));
+    vec_store(total + i, PLUS(vec_load(total + i), vec_load(part + i)));
   for (; i < count; i++) total[i] += part[i];
 }
 
-INLINE void write_line(real *dst, int64_t stride, const real *total, int64_t count, real alpha,
-                       real beta) {
-  if (beta == 0) {
-    for (int64_t i = 0; i < count; i++) dst[i * stride] = alpha * total[i];
+INLINE struct scalar reduction_alpha(const struct reduction *r) {
+  return (struct scalar){r->alpha, r->alpha_imaginary};
+}
+
+INLINE struct scalar reduction_beta(const struct reduction *r) {
+  return (struct scalar){r->beta, r->beta_imaginary};
+}
+
+INLINE void write_line(word *dst, int64_t stride, const word *total, int64_t count,
+                       struct scalar alpha, struct scalar beta) {
+  if (is_zero(beta)) {
+    for (int64_t i = 0; i < count; i++)
+      store_word(dst + i * stride, total[i], alpha, (struct scalar){0});
   } else {
-    for (int64_t i = 0; i < count; i++) dst[i * stride] = alpha * total[i] + beta * dst[i * stride];
+    for (int64_t i = 0; i < count; i++) store_word(dst + i * stride, total[i], alpha, beta);
   }
 }
 
 static void scale(const struct reduction *reduction) {
-  const real beta = (real)reduction->beta;
+  const struct scalar beta = reduction_beta(reduction);
   for (int64_t col = 0; col < reduction->cols; col++) {
-    real *dst = (real *)reduction->dst + col * reduction->dst_col_stride;
+    word *dst = (word *)reduction->dst + col * reduction->dst_col_stride;
     for (int64_t row = 0; row < reduction->rows; row++, dst += reduction->dst_row_stride) {
-      *dst = beta == 0 ? 0 : beta * *dst;
+      *dst = is_zero(beta) ? (word){0} : word_times(*dst, beta);
     }
   }
 }
@@ -32,20 +43,21 @@ static void scale(const struct reduction *reduction) {
 // since a load that overlaps a masked store waits for it.
 INLINE void write_transposed(const struct reduction *r, int64_t row, int64_t rows, int64_t col,
                              int64_t cols) {
-  const real *total = (const real *)r->parts + row + col * r->part_col_stride;
+  const word *total = (const word *)r->parts + row + col * r->part_col_stride;
   const int64_t stride = r->dst_row_stride;
-  real *dst = (real *)r->dst + row * stride + col;
+  word *dst = (word *)r->dst + row * stride + col;
   const vec_edge edge = vec_edge_of(cols);
   vec line[TRANSPOSE_DEPTH];
   vec_load_transposed((struct lines){total, r->part_col_stride, cols}, rows, line);
-  if (r->alpha != 1) {
-    UNROLLED (i, rows, TRANSPOSE_DEPTH) line[i] = vec_broadcast((real)r->alpha) * line[i];
+  if (!is_one(reduction_alpha(r))) {
+    UNROLLED (i, rows, TRANSPOSE_DEPTH) line[i] = vec_times(line[i], reduction_alpha(r));
   }
-  if (r->beta != 0) {
+  const struct scalar beta = reduction_beta(r);
+  if (!is_zero(beta)) {
     UNROLLED (i, rows, TRANSPOSE_DEPTH) {
-      const real *old = dst + i * stride;
-      line[i] = line[i] + vec_broadcast((real)r->beta) *
-                              (cols == LANES ? vec_load(old) : vec_load_edge(old, edge, (real)NAN));
+      const word *p = dst + i * stride;
+      const vec old = cols == LANES ? vec_load(p) : vec_load_edge(p, edge, (real)NAN);
+      line[i] = PLUS(line[i], IS_COMPLEX && is_one(beta) ? old : vec_times(old, beta));
     }
   }
   UNROLLED (i, rows, TRANSPOSE_DEPTH) {
@@ -71,7 +83,7 @@ static void reduce(const struct reduction *reduction) {
     return;
   }
   for (int64_t col = 0; reduction->count > 1 && col < reduction->cols; col++) {
-    real *total = (real *)reduction->parts + col * reduction->part_col_stride;
+    word *total = (word *)reduction->parts + col * reduction->part_col_stride;
     for (int64_t part = 1; part < reduction->count; part++) {
       add_line(total, total + part * reduction->part_stride, reduction->rows);
     }
@@ -85,9 +97,9 @@ static void reduce(const struct reduction *reduction) {
     return;
   }
   for (int64_t col = 0; col < r.cols; col++) {
-    write_line((real *)r.dst + col * r.dst_col_stride, r.dst_row_stride,
-               (const real *)r.parts + col * r.part_col_stride, r.rows, (real)r.alpha,
-               (real)r.beta);
+    write_line((word *)r.dst + col * r.dst_col_stride, r.dst_row_stride,
+               (const word *)r.parts + col * r.part_col_stride, r.rows, reduction_alpha(&r),
+               reduction_beta(&r));
   }
 }
 

@@ -6,35 +6,35 @@
 #include "kernels/template_tile.h"
 
 // A tile one vector tall needs this many columns to keep two multiply-add units busy.
-#define WIDE_COLS 8
+#define WIDE_COLS (8 / PARTS)
 
 // Where a tile is.
 struct place {
-  const real *lhs, *rhs;
-  real *dst;
+  const word *lhs, *rhs;
+  word *dst;
 };
 
 // How equal tiles follow one another, down the rows or across the columns.
 struct run {
   int64_t lhs_step, rhs_step, dst_step;  // from one tile to the next
   int64_t edge_lanes;                    // rows in a ragged tile's last vector
-  real *packed;                          // where a packing tile leaves its lhs
+  word *packed;                          // where a packing tile leaves its lhs
   // Each step in depth prefetches one line, and moves on by some bytes. By columns, it also jumps
   // after every `ahead_steps` of them. For a later tile, only that many steps prefetch, a whole
   // column each, and a tile that would start at `ahead_end` or past it jumps first.
   enum fetching fetching;
   const char *ahead, *ahead_end;
   int64_t ahead_tile_step, ahead_depth_step, ahead_steps, ahead_jump;
-  int64_t dst_ahead;  // elements from a tile to the one whose dst it prefetches; 0 for none
+  int64_t dst_ahead;  // words from a tile to the one whose dst it prefetches; 0 for none
 };
 
-INLINE void prefetch_column(struct tile_shape shape, const real *column) {
+INLINE void prefetch_column(struct tile_shape shape, const word *column) {
   UNROLLED (v, shape.vectors, MOST_VECTORS) {
-    if (v * LANES % LINE_ELEMENTS == 0) __builtin_prefetch(column + v * LANES);
+    if (v * LANES % LINE_WORDS == 0) __builtin_prefetch(column + v * LANES);
   }
 }
 
-INLINE void prefetch_tile(struct tile_shape shape, real *column, int64_t stride) {
+INLINE void prefetch_tile(struct tile_shape shape, word *column, int64_t stride) {
   UNROLLED (c, shape.cols, MOST_COLS) {
     if (c > 0) column = step_on(column, stride);
     prefetch_column(shape, column);
@@ -48,7 +48,7 @@ struct fetcher {
 };
 
 INLINE struct fetcher start_fetching(struct tile_shape shape, const struct product *product,
-                                     const struct run *run, real *dst) {
+                                     const struct run *run, word *dst) {
   if (!shape.fetching) return (struct fetcher){0};
   struct fetcher fetcher = {run->ahead, run->ahead_depth_step, 0};
   if (shape.fetching != FETCH_STEADILY) fetcher.steps_left = run->ahead_steps;
@@ -62,7 +62,7 @@ INLINE struct fetcher start_fetching(struct tile_shape shape, const struct produ
 
 INLINE void fetch_step(struct tile_shape shape, const struct run *run, struct fetcher *fetcher) {
   if (shape.fetching == FETCH_LATER_TILE) {
-    if (--fetcher->steps_left >= 0) prefetch_column(shape, (const real *)fetcher->at);
+    if (--fetcher->steps_left >= 0) prefetch_column(shape, (const word *)fetcher->at);
   } else if (shape.fetching) {
     __builtin_prefetch(fetcher->at);
   }
@@ -82,11 +82,11 @@ INLINE void multiply_run(struct tile_shape shape, const struct product *product,
   const int64_t rhs_stride = product->rhs.depth_stride;
   const int64_t rhs_col_stride = product->rhs.outer_stride;
   for (;;) {
-    const real *lhs = tile.lhs;
-    const real *rhs = tile.rhs;
-    real *packed = shape.packed_width ? run->packed : NULL;
+    const word *lhs = tile.lhs;
+    const word *rhs = tile.rhs;
+    word *packed = shape.packed_width ? run->packed : NULL;
     struct fetcher fetcher = start_fetching(shape, product, run, tile.dst);
-    vec sum[MOST_COLS][MOST_VECTORS];
+    sums sum[MOST_COLS][MOST_VECTORS];
     clear_tile(shape, sum);
     int64_t depth_left = product->depth;
     do {
@@ -107,7 +107,7 @@ INLINE void multiply_run(struct tile_shape shape, const struct product *product,
 
 // All in registers.
 #define RUN_PARAMETERS                                                                         \
-  const struct product *product, struct run *run, const real *lhs, const real *rhs, real *dst, \
+  const struct product *product, struct run *run, const word *lhs, const word *rhs, word *dst, \
       int64_t tiles
 
 typedef void run_function(RUN_PARAMETERS);

@@ -3,7 +3,7 @@
 #ifndef POOL_HOST_H
 #define POOL_HOST_H
 
-#include "call/spellings.h"
+#include "call/blas_routines.h"
 #include "pool/loader.h"
 #include "pool/reach.h"
 
@@ -35,6 +35,26 @@ struct blas_name {
                                      as_address((any_function *)ours));        \
   }                                                                            \
   BLAS_BARE_NAME(bare, choose_##bare)
+
+// Defines a row of BLAS_ROUTINES under every spelling, by the including file's
+//   DEFINE_ENTRY(linkage, function, its blas_name, CBLAS or FORTRAN, FORM, ID, ...)
+// with its PASSED_OVER_BESIDE and BARE_PASSED_OVER_BESIDE as `unless_beside`.
+#define HOST_DEFINE_ROUTINE(routine, ROUTINE, ...)           \
+  BLAS_SPELLINGS(HOST_DEFINE_SPELLING, routine, __VA_ARGS__) \
+  HOST_DEFINE_BARE_ENTRY(routine, #routine "_", __VA_ARGS__) \
+  HOST_DEFINE_BARE_ENTRY(ROUTINE, #routine "_", __VA_ARGS__)
+#define HOST_DEFINE_SPELLING(prefix, suffix, fortran_suffix, wide, routine, ...)                  \
+  HOST_DEFINE_ENTRY(prefix##cblas_##routine##suffix, prefix, suffix, fortran_suffix, wide, CBLAS, \
+                    __VA_ARGS__)                                                                  \
+  HOST_DEFINE_ENTRY(prefix##routine##fortran_suffix, prefix, suffix, fortran_suffix, wide,        \
+                    FORTRAN, __VA_ARGS__)
+#define HOST_DEFINE_ENTRY(function, prefix, suffix, fortran_suffix, wide, ...)               \
+  HOST_DEFINE_NAME(function, PASSED_OVER_BESIDE, prefix, suffix, fortran_suffix, wide, NULL) \
+  DEFINE_ENTRY(__attribute__((visibility("default"))), function, function##_name, __VA_ARGS__)
+#define HOST_DEFINE_BARE_ENTRY(bare, with_under, ...)                       \
+  HOST_DEFINE_NAME(bare, BARE_PASSED_OVER_BESIDE, , , _, false, with_under) \
+  DEFINE_ENTRY(static, bare##_of_ours, bare##_name, FORTRAN, __VA_ARGS__)   \
+  HOST_DEFINE_BARE_NAME(bare, bare##_of_ours)
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct call_origin {
@@ -83,15 +103,6 @@ static inline __attribute__((always_inline)) bool host_is_wide(struct call_origi
   const int answer = reach_cached(&origin.name->symbol, origin.site);
   const bool narrow = atomic_load_explicit(&host_is_narrow[answer], memory_order_relaxed);
   return __builtin_expect(!narrow, 0) && host_find_whether_wide(origin);
-}
-
-// By value, both widths travel in 64-bit slots on the supported targets.
-static inline int64_t integer_by_value(int64_t slot, bool wide) {
-  return wide ? slot : (int32_t)slot;
-}
-
-static inline int64_t integer_by_reference(const void *integer, bool wide) {
-  return wide ? *(const int64_t *)integer : *(const int32_t *)integer;
 }
 
 void *host_choose_for_bare_name(struct call_origin origin, void *ours);

@@ -21,6 +21,7 @@ struct trace_span {
 struct trace_block {
   int64_t id;
   int64_t start_row, start_col, end_row, end_col, start_depth, end_depth;
+  int64_t start_item, end_item;  // of a batch
   int64_t reserved_ns;
 };
 

@@ -188,6 +188,8 @@ struct trace_recorder *trace_claim(const struct call *shape) {
     recorder->in_call = true;
     recorder->generation = session.log.generation;
     recorder->call.shape = *shape;
+    for (enum side m = RHS; m < MATRICES; m++)  // a vector's direction does not affect speed
+      recorder->call.shape.leading[m] = llabs(shape->leading[m]);
     recorder->call.shape.alpha = 1;
     recorder->call.shape.beta = scalar_kind(shape->beta);
     recorder->lanes[0]->events = session.events;
@@ -214,9 +216,10 @@ struct trace_lane *trace_open_single_block(struct trace_recorder *recorder,
   recorder->call.plan = *plan;
   recorder->call.execute_ns = 0;
   trace_lane_reset(lane, first);
-  trace_lane_add_block(
-      lane, &(struct trace_block){
-                .end_row = shape->rows, .end_col = shape->cols, .end_depth = shape->depth});
+  trace_lane_add_block(lane, &(struct trace_block){.end_item = 1,
+                                                   .end_row = shape->rows,
+                                                   .end_col = shape->cols,
+                                                   .end_depth = shape->depth});
   lane->thread.joined = true;
   return start_clock(lane);
 }

@@ -89,6 +89,10 @@ static void write_shape(FILE *file, const struct call *shape) {
           call_trans_label(shape).text, shape->row_major ? "row" : "col", shape->leading[LHS],
           shape->leading[RHS], shape->leading[DST], truth(shape->beta != 0),
           truth(isnan(shape->beta)));
+  if (shape->routine) fprintf(file, ",\"routine\":\"%s\"", routine_names[shape->routine]);
+  if (shape->triangle) fprintf(file, ",\"triangle\":\"%s\"", triangle_names[shape->triangle]);
+  if (shape->batch != 1) fprintf(file, ",\"batch\":%" PRId64, shape->batch);
+  if (call_is_prepacked(shape)) fprintf(file, ",\"prepack\":\"%s\"", call_prepack_name(shape));
 }
 
 static void write_call_arguments(FILE *file, const struct trace_call *call) {
@@ -130,6 +134,10 @@ static void write_block(const struct lane_ref *lane, const struct trace_thread *
           ",\"end_depth\":%" PRId64,
           block->id, block->start_row, block->start_col, block->end_row, block->end_col,
           block->start_depth, block->end_depth);
+  if (lane->call->shape.batch > 1) {
+    fprintf(lane->file, ",\"start_item\":%" PRId64 ",\"end_item\":%" PRId64, block->start_item,
+            block->end_item);
+  }
   close_slice(lane->file, ",", times.counts);
 }
 

@@ -107,11 +107,24 @@ static void draw_lane(FILE *file, const struct trace_call *call, int t) {
   }
 }
 
+// The elements of a block's rectangle that are wanted.
+static double block_area(const struct trace_call *call, const struct trace_block *block) {
+  const double rows = (double)(block->end_row - block->start_row);
+  if (!call->shape.triangle) return rows * (double)(block->end_col - block->start_col);
+  double area = 0;
+  for (int64_t col = block->start_col; col < block->end_col; col++) {
+    const int64_t inside =
+        call->shape.triangle == TRIANGLE_LOWER ? block->end_row - col : col + 1 - block->start_row;
+    area += fmax(fmin((double)inside, rows), 0);
+  }
+  return area;
+}
+
 static double block_gflops(const struct trace_call *call, const struct trace_block *block,
                            const struct trace_block_times *times) {
-  return call_element(&call->shape)->operations_a_step *
-         (double)(block->end_row - block->start_row) * (double)(block->end_col - block->start_col) *
-         (double)(block->end_depth - block->start_depth) /
+  return type_operations(call->shape.type) * block_area(call, block) *
+         (double)(block->end_depth - block->start_depth) *
+         (double)(block->end_item - block->start_item) /
          fmax((double)(times->end_ns - times->start_ns), 1);
 }
 
@@ -130,20 +143,22 @@ static unsigned speed_colour(double share) {
   return colour;
 }
 
-// The pieces of a split depth share their rectangle, side by side.
+// The pieces of a split depth share their rectangle, side by side. A batch's items are stacked.
 static void draw_block(FILE *file, const struct trace_call *call, int t,
                        const struct trace_block *block, const struct trace_block_times *times,
                        double peak) {
   const struct call *shape = &call->shape;
   const double col_width = MAP_WIDTH / (double)shape->cols;
-  const double row_height = body_height(call) / (double)shape->rows;
+  const double row_height = body_height(call) / (double)shape->rows / (double)shape->batch;
   const double depth_width =
       col_width * (double)(block->end_col - block->start_col) / (double)shape->depth;
   const double x =
       MAP_X + col_width * (double)block->start_col + depth_width * (double)block->start_depth;
-  const double y = row_height * (double)block->start_row;
+  const double items = (double)(block->end_item - block->start_item);
+  const double y = row_height * ((double)block->start_item * (double)shape->rows +
+                                 items * (double)block->start_row);
   const double width = depth_width * (double)(block->end_depth - block->start_depth);
-  const double height = row_height * (double)(block->end_row - block->start_row);
+  const double height = row_height * items * (double)(block->end_row - block->start_row);
   const double gflops = block_gflops(call, block, times);
   fprintf(file,
           "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"#%06x\" "
@@ -152,6 +167,8 @@ static void draw_block(FILE *file, const struct trace_call *call, int t,
           x, y, width, height, speed_colour(gflops / peak), block->id,
           trace_thread_name(call->caller, t).text, block->start_row, block->end_row,
           block->start_col, block->end_col, block->start_depth, block->end_depth, gflops);
+  if (shape->batch > 1)
+    fprintf(file, ", items %" PRId64 "-%" PRId64, block->start_item, block->end_item);
   write_ipc(file, times->counts);
   fputs("</title></rect>\n", file);
   const double size = fmin(fmin(height, width * (t < 10 ? 1.5 : 0.8)), 12);
@@ -163,12 +180,16 @@ static void draw_block(FILE *file, const struct trace_call *call, int t,
           t);
 }
 
+static double run_own_loop(const void *call, int64_t iterations) {
+  return ((const struct trace_call *)call)->plan.saturate_fma(iterations);
+}
+
 // It takes under a millisecond, since a picture may be drawn while its program runs.
 static double peak_gflops_of(const struct trace_call *call) {
   enum { RUNS = 12, ITERATIONS = 15000 };
   static double peaks[TYPE_COUNT];
   double *peak = &peaks[call->shape.type];
-  if (*peak == 0) *peak = measure_peak_gflops(call->plan.saturate_fma, RUNS, ITERATIONS);
+  if (*peak == 0) *peak = measure_peak_gflops(run_own_loop, call, RUNS, ITERATIONS);
   return *peak;
 }
 

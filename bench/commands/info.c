@@ -22,8 +22,10 @@ static void print_machine(void) {
   printf("Kernels    %s in use; this CPU runs:", m.isa);
   for (const char *const *isa = m.supported_isas; *isa; isa++) printf(" %s", *isa);
   printf("\nTuning     %s\nFMA peak   GFLOP/s a core:", machine.tuning);
-  for (enum element_type type = 0; type < TYPE_COUNT; type++)
-    printf("%s %.1f %s", type ? "," : "", machine.peak_gflops[type], elements[type].name);
+  for (enum element_type type = 0; type <= TYPE_I8; type++) {
+    if (!type_is_complex(type))
+      printf("%s %.1f %s", type ? "," : "", machine.peak_gflops[type], elements[type].name);
+  }
   const double far_bytes = (double)machine_cold_bytes();
   printf("\nBandwidth  %.1f GB/s on one core, %.1f on all, reading %s\n",
          machine_read_bandwidth(far_bytes, 1), machine_read_bandwidth(far_bytes, m.usable_cores),

@@ -14,7 +14,7 @@ bool workload_suits(const struct workload *workload, const struct peers *peers,
   const double free_bytes = machine_free_memory_bytes();
   FOR_EACH (shape, workload->shapes) {
     const struct call *call = &shape->call;
-    const double check_bytes = sizeof(double) * (double)(call->rows + call->depth + call->cols);
+    const double check_bytes = 2 * sizeof(double) * (double)(call->rows + call->depth);
     const double bytes =
         (shape_bytes(shape) + (double)workload->rotate_bytes) * (double)peers->count + check_bytes;
     if (bytes > 0.9 * free_bytes) {
@@ -25,11 +25,13 @@ bool workload_suits(const struct workload *workload, const struct peers *peers,
   }
   for (const struct peer *peer = peers->items; peer < peers->items + needing_types; peer++) {
     bool has_any = workload->shapes.count == 0;
-    FOR_EACH (shape, workload->shapes) has_any |= peer->identity.has_type[shape->call.type];
-    const struct element *element = has_any ? NULL : call_element(&workload->shapes.items[0].call);
-    if (element)
-      return fail("'%s' has no %s GEMM, such as cblas_%sgemm", peer->name, element->name,
-                  element->blas_letter);
+    FOR_EACH (shape, workload->shapes) has_any |= library_has(&peer->identity, &shape->call);
+    if (has_any) continue;
+    const struct call *call = &workload->shapes.items[0].call;
+    const char *letter = call_element(call)->blas_letter;
+    return fail(
+        "'%s' has no %s%s", peer->name, routine_label(call).text,
+        *letter ? keep_format(", such as cblas_%s%s", letter, routine_names[call->routine]) : "");
   }
   return true;
 }

@@ -23,21 +23,26 @@ static const struct spec {
     SHAPE("cols", COLS, "SIZES", "likewise"),
     OPTION("square", "SIZES", workload.square, TIMING, "all three together"),
     OPTION("suite", "NAMES", workload.suite, TIMING,
-           "core, edges, random, ci, quick, cnn, transformer, llm-prefill or llm-decode"),
+           "core, edges, random, ci, quick, cnn, transformer, llm-prefill, llm-decode, layers or "
+           "batches"),
     OPTION("seed", "N", workload.seed, TIMING, "for the random suite (1)"),
     OPTION("shapes", "FILE", workload.shapes, TIMING,
            "a table, or an MKL_VERBOSE or ONEDNN_VERBOSE log"),
     OPTION("shard", "I/N", workload.shard, TIMING,
            "every Nth shape from the Ith, with I from 1 to N"),
-    SHAPE("type", TYPE, "LIST", "f32 or f64 (f32)"),
-    SHAPE("trans", TRANS, "LIST", "NN, NT, TN or TT (NN)"),
+    SHAPE("type", TYPE, "LIST", "f32, f64, cf32, cf64, bf16, f16, i8, u8, i8u8 or u8i8 (f32)"),
+    SHAPE("routine", ROUTINE, "LIST", "gemm, or gemv or syrk, which need no --cols (gemm)"),
+    SHAPE("triangle", TRIANGLE, "LIST", "syrk's: lower or upper (lower)"),
+    SHAPE("batch", BATCH, "SIZES", "products in one call (1)"),
+    SHAPE("prepack", PREPACK, "LIST", "none, a or b: packed before the timing (none)"),
+    SHAPE("trans", TRANS, "LIST", "NN, NT, TN or TT, with C to conjugate too (NN)"),
     SHAPE("layout", LAYOUT, "LIST", "col or row (col)"),
     SHAPE("alpha", ALPHA, "LIST", "(1)"),
     SHAPE("beta", BETA, "LIST", "(0)"),
     SHAPE("pad", PAD, "LIST", "elements added to leading dimensions (0)"),
     SHAPE("lda", LDA, "LIST", "A's exact leading dimension"),
-    SHAPE("ldb", LDB, "LIST", "B's"),
-    SHAPE("ldc", LDC, "LIST", "C's"),
+    SHAPE("ldb", LDB, "LIST", "B's, or gemv's incx"),
+    SHAPE("ldc", LDC, "LIST", "C's, or gemv's incy"),
     SHAPE("offset", OFFSET, "LIST", "elements of misalignment (0)"),
     OPTION("list", NULL, list, RUN, "print them as a shape file, and time nothing"),
     HEADING("Libraries: gemmscope, openblas, blis, mkl, onednn, onednn-matmul, libxsmm, or "
@@ -92,7 +97,7 @@ static const char documentation[] =
     "  GEMMSCOPE_STATS=1             print statistics of the traced calls\n"
     "  GEMMSCOPE_ISA                 avx512, avx2, neon or portable\n"
     "  GEMMSCOPE_TUNING              intel-server, zen2, zen4 or default\n"
-    "  GEMMSCOPE_STRATEGY            tiny, tiny-dot, tiles, stream or dot\n"
+    "  GEMMSCOPE_STRATEGY            tiny, tiny-dot, tiles, stream, dot or batch\n"
     "  CC, CFLAGS, LDLIBS            for a .c file (cc, -O3 -march=native)\n\n"
     "Exit status: 0 success, 1 a wrong result or a regression, 2 bad input or a\nfailure to "
     "run.\n\n"

@@ -115,7 +115,7 @@ static void print_top_shapes(const struct recording *recording) {
 }
 
 static void print_others(const struct tally *tally) {
-  static const char *const names[OTHER_KINDS] = {"gemv", "syrk", "GEMM with nothing to multiply",
+  static const char *const names[OTHER_KINDS] = {"GEMM with nothing to multiply",
                                                  "GEMM past the limit of 100000 shapes",
                                                  "GEMM with a size past 2147483647"};
   for (int kind = 0; kind < OTHER_KINDS; kind++) {
@@ -137,8 +137,8 @@ static bool conclude(const struct tally *tally, int64_t run_ns, const char *path
   if (recording.shapes.count == 0) {
     note("no GEMM call was seen, so %s was not written. %s", path,
          tally->processes
-             ? "The program may have a BLAS linked statically, call it through dlsym, use kernels "
-               "of its own (Eigen, oneDNN, a GPU), or multiply only complex matrices or vectors."
+             ? "The program may have a BLAS linked statically, call it through dlsym, or use "
+               "kernels of its own (Eigen, oneDNN, a GPU)."
              : "The recorder was never loaded: the program may be linked statically, or setuid.");
   } else if (written) {
     fprintf(stderr, "Next: bench --shapes %s\n", shell_word(path));

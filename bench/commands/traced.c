@@ -16,23 +16,31 @@ enum {
 };
 
 // Returns how many calls were traced, or -1.
-static int trace_result(const struct session *session, const struct library *engine,
-                        const struct result *result) {
+static int64_t trace_result(const struct session *session, const struct library *engine,
+                            const struct result *result) {
   const struct operand_spec spec = contest_operands(&result->shape, session->workload.rotate_bytes);
   struct operands operands;
   if (!operands_create(&operands, &spec)) return fail("no memory to trace") - 1;
   gemmscope_set_num_threads(result->threads);
-  for (const int64_t end_ns = now_ns() + WARM_UP_NS; now_ns() < end_ns;)
-    blas_caller.multiply(engine, &operands, 1);
+  call_loop *multiply;
+  const char *problem = blas_caller.prepare(engine, &operands, &multiply);
+  if (problem) {
+    operands_destroy(&operands);
+    return fail("cannot trace %s: %s", shape_label(&result->shape).text, problem) - 1;
+  }
+  for (const int64_t end_ns = now_ns() + WARM_UP_NS; now_ns() < end_ns;) multiply(&operands, 1);
   const gemmscope_status status = gemmscope_trace_start(
       &(gemmscope_trace_options){.counters = session->options->counters != NULL});
   const int64_t end_ns = now_ns() + (session->options->explain ? TRACED_NS : 0);
   int calls = 0;
   for (; calls < FEWEST_CALLS || (calls < MOST_CALLS && now_ns() < end_ns); calls++)
-    blas_caller.multiply(engine, &operands, 1);
+    multiply(&operands, 1);
   gemmscope_trace_stop();
+  for (size_t i = 0; i < MOST_PACKED_COPIES; i++) gemmscope_packed_free(operands.packed[i]);
   operands_destroy(&operands);
-  return status == GEMMSCOPE_OK ? calls
+  const int64_t parts =
+      spec.call.routine == ROUTINE_SYRK ? spec.call.batch : 1;  // it has no batches
+  return status == GEMMSCOPE_OK ? calls * parts
                                 : fail("cannot trace: %s", gemmscope_status_message(status)) - 1;
 }
 
@@ -99,11 +107,11 @@ bool session_trace(struct session *session, struct engine_traces *traces) {
   if (!engine.handle || blas_caller.open(&engine)) return fail("cannot find the engine to trace");
   struct samples part_ends = {0};
   double traced = 0;
-  int calls = 0;
+  int64_t calls = 0;
   FOR_EACH (result, session->run.results) {
     const bool wanted =
         calls >= 0 && result_speed(result, session->engine->name) && !interruption();
-    if (wanted) traced += calls = trace_result(session, &engine, result);
+    if (wanted) traced += (double)(calls = trace_result(session, &engine, result));
     samples_add(&part_ends, traced);
   }
   const bool ok = calls >= 0 && (traced == 0 || read_traces(&session->run, &part_ends, traces));

@@ -92,7 +92,7 @@ static const char *command_to_test(const struct call_group *group) {
   if (isnan(shape.call.beta)) shape.call.beta = 0.5;
   for (enum side m = LHS; m < MATRICES; m++) {
     if (2 * group->misaligned_ns[m] > group->wall_ns)
-      shape.offset = MALLOCS_OFFSET_BYTES / call_element(&shape.call)->bytes;
+      shape.offset = MALLOCS_OFFSET_BYTES / call_bytes(&shape.call, LHS);
   }
   return bench_command(&shape, (int)fmax(group->plan.threads_allowed, group->plan.threads),
                        "--explain");

@@ -12,25 +12,27 @@ static const double usual_kernel_shortfall = 0.15;
 static const double least_memory_bound_share = 0.35;
 
 double compulsory_bytes(const struct call *call) {
-  const double operands = (double)(call->rows + call->cols) * (double)call->depth;
-  return (operands + (double)call->rows * (double)call->cols) * call_element(call)->bytes;
+  const double cols = (double)call->cols;
+  const double operands = ((double)call->rows + (call->triangle ? 0 : cols)) * (double)call->depth;
+  const double results = (double)call->rows * (call->triangle ? (cols + 1) / 2 : cols);
+  return (double)call->batch *
+         (operands * (double)call_bytes(call, LHS) + results * (double)call_bytes(call, DST));
 }
 
 // "lda", "ldb" or "ldc" if that puts all of a matrix's lines in the same cache sets; else null.
 static const char *aliasing_dimension(const struct call *call) {
   enum { ALIASING_BYTES = 2048, CACHE_WAYS = 8 };
   for (enum side m = LHS; m < MATRICES; m++) {
-    const bool aliases = call->leading[m] * call_element(call)->bytes % ALIASING_BYTES == 0;
+    const bool aliases = call->leading[m] * call_bytes(call, m) % ALIASING_BYTES == 0;
     if (aliases && call_storage(call, m).lines > CACHE_WAYS) return leading_names[m];
   }
   return NULL;
 }
 
 static bool has_misaligned_lines(const struct call *call) {
-  enum { LINE_BYTES = 64 };
   for (enum side m = LHS; m < MATRICES; m++) {
-    const bool off = call->leading[m] * call_element(call)->bytes % LINE_BYTES != 0;
-    if (off && call_storage(call, m).lines > 1) return true;
+    const bool off = call->leading[m] * call_bytes(call, m) % CACHE_LINE_BYTES != 0;
+    if (off && call_storage(call, m).lines > 1 && call_storage(call, m).length > 1) return true;
   }
   return false;
 }

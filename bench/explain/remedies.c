@@ -2,7 +2,7 @@
 
 #include "bench/timing/machine.h"
 
-enum { LINE_BYTES = 64, ROUND_TO = 16, CONFIRMING_BATCHES = 4, MOST_CONFIRMED = 3 };
+enum { ROUND_TO = 16, CONFIRMING_BATCHES = 4, MOST_CONFIRMED = 3 };
 
 static const double screening_s = 0.07;
 static const double confirming_batch_s = 0.03;
@@ -18,12 +18,12 @@ static bool gains(const struct remedy *remedy, double speedup) {
   return speedup > (remedy->kind == REMEDY_THREADS ? least_speedup_by_threads : least_speedup);
 }
 
-// An odd number of cache lines starts every line aligned, and spreads them over all cache sets.
+// Whole cache lines start every line aligned. A multiple of 8 of them would crowd a few cache sets.
 static struct shape padded(const struct shape *shape) {
-  const int64_t line = LINE_BYTES / call_element(&shape->call)->bytes;
   struct shape changed = *shape;
   for (enum side m = LHS; m < MATRICES; m++) {
     const struct storage storage = call_storage(&shape->call, m);
+    const int64_t line = CACHE_LINE_BYTES / call_bytes(&shape->call, m);
     const int64_t lines = (shape->call.leading[m] + line - 1) / line;
     if (storage.lines > 1 && storage.length > line)
       changed.call.leading[m] = (lines + (lines % 8 == 0)) * line;
@@ -62,20 +62,22 @@ static void add_threads(struct remedies *remedies, const struct remedy *original
       (struct remedy){REMEDY_THREADS, name, keep_format("Use %s", name), original->shape, threads});
 }
 
-// Transposing a vector would change nothing.
+// Transposing a vector or a prepacked operand would change nothing. syrk's two go together.
 static void add_transposes(struct remedies *remedies, const struct remedy *original) {
   const struct call *call = &original->shape.call;
-  const int may_flip = call->depth == 1 ? 0 : (call->rows > 1) | (call->cols > 1) << 1;
-  for (int flips = 1; flips < 4; flips++) {
+  int may_flip = call->depth == 1 ? 0 : (call->rows > 1) | (call->cols > 1) << 1;
+  for (enum side side = LHS; side < SIDES; side++)
+    may_flip &= ~((call->prepacked[side] || call->conjugated[side]) << side);
+  for (int flips = call->triangle ? 3 : 1; flips < 4; flips++) {
     if (flips & ~may_flip) continue;
     struct call flipped = *call;
     flipped.transposed[LHS] = call->transposed[LHS] != (flips & 1);
     flipped.transposed[RHS] = call->transposed[RHS] != (flips >> 1);
     const char *name = keep(call_trans_label(&flipped).text);
     const char *instruction = keep_format("Store %s the other way round, as %s",
-                                          flips == 1   ? "A"
-                                          : flips == 2 ? "B"
-                                                       : "A and B",
+                                          flips == 1 || call->triangle ? "A"
+                                          : flips == 2                 ? "B"
+                                                                       : "A and B",
                                           name);
     add(remedies, original,
         (struct remedy){REMEDY_TRANSPOSES, name, instruction, restated(&original->shape, flipped),
@@ -87,7 +89,7 @@ struct remedies remedies_for(const struct shape *shape, int threads, int cores) 
   const struct remedy original = {.shape = *shape, .threads = threads};
   struct remedies remedies = {.count = 0};
   struct shape aligned = *shape;
-  if (shape->offset * call_element(&shape->call)->bytes % LINE_BYTES) aligned.offset = 0;
+  if (shape->offset * call_bytes(&shape->call, LHS) % CACHE_LINE_BYTES) aligned.offset = 0;
   add(&remedies, &original,
       (struct remedy){REMEDY_ALIGNMENT, keep("alignment"), keep("Align the matrices to 64 bytes"),
                       aligned, threads});

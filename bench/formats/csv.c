@@ -19,10 +19,11 @@ static void write_text(FILE *file, const char *text) {
 #define SCALARS FIELD_ALPHA, FIELD_BETA
 #define LEADING FIELD_LDA, FIELD_LDB, FIELD_LDC
 #define WEIGHTS FIELD_CALLS, FIELD_TOTAL_NS
-static const enum field listed_columns[] = {FIELD_NAME,   PRODUCT, FIELD_ROUTINE,
-                                            FIELD_BATCH,  SCALARS, LEADING,
-                                            FIELD_OFFSET, WEIGHTS, FIELD_PAD};
-static const enum field recorded_columns[] = {PRODUCT, LEADING, SCALARS, WEIGHTS, FIELD_PAD};
+#define KIND FIELD_ROUTINE, FIELD_TRIANGLE, FIELD_BATCH, FIELD_PREPACK
+static const enum field listed_columns[] = {FIELD_NAME, PRODUCT,      KIND,    SCALARS,
+                                            LEADING,    FIELD_OFFSET, WEIGHTS, FIELD_PAD};
+static const enum field recorded_columns[] = {PRODUCT, LEADING, SCALARS, WEIGHTS, KIND, FIELD_PAD};
+static const enum field last_result_columns[] = {KIND, FIELD_PAD};
 static const enum field result_columns[] = {FIELD_NAME, PRODUCT,      SCALARS,
                                             LEADING,    FIELD_OFFSET, FIELD_PAD};
 
@@ -90,6 +91,8 @@ static void write_row(FILE *file, const struct run *run, const struct result *re
   add_text(file, library ? library->kernel : "");
   add_text(file, library_conditions(library));
   add_text(file, result->cold ? "true" : "false");
+  fputc(',', file);
+  write_fields(file, &result->shape, last_result_columns);
   fputc('\n', file);
 }
 
@@ -98,8 +101,10 @@ void write_result_csv(FILE *file, const void *content) {
   write_fields(file, NULL, result_columns);
   fputs(
       ",threads,library,verified,time_ns,gflops,ratio,ratio_low,ratio_high,error,calls,total_ns,"
-      "subject,ratio_to_best,threads_used,unstable,kernel,settings,cold\n",
+      "subject,ratio_to_best,threads_used,unstable,kernel,settings,cold,",
       file);
+  write_fields(file, NULL, last_result_columns);
+  fputc('\n', file);
   FOR_EACH (result, run->results) {
     FOR_EACH (speed, result->speeds) {
       write_fields(file, &result->shape, result_columns);

@@ -71,6 +71,7 @@ static void shape_to_json(json_t *json, const struct shape *shape) {
   for (enum field field = 0; field < FIELD_PAD; field++) {
     const char *text = shape_get(shape, field);
     const bool is_usual = (field == FIELD_ROUTINE && !shape->call.routine) ||
+                          (field == FIELD_PREPACK && !call_is_prepacked(&shape->call)) ||
                           (field == FIELD_BATCH && shape->call.batch == 1);
     if (!*text || is_usual) continue;
     json_object_set_new(

@@ -29,6 +29,7 @@ struct table table_open(FILE *file, const struct run *run) {
 }
 
 void table_fit(struct table *table, const struct shape *shape) {
+  table->types |= 1U << shape->call.type;
   table->shape_width = at_least(table->shape_width, strlen(shape_label(shape).text));
   if (*shape->name)
     table->name_width = at_least(table->name_width, strnlen(shape->name, WIDEST_NAME) + 2);
@@ -86,11 +87,12 @@ static void print_line(FILE *file, const char *line) {
   fprintf(file, "%s\n", line);
 }
 
-static void print_machine(FILE *file, const struct machine *machine) {
+static void print_machine(FILE *file, const struct machine *machine, unsigned types) {
   if (machine->peak_gflops[0] == 0) return;
   fprintf(file, "%s, %d cores, %s kernels\nFMA peak a core:", machine->cpu, machine->usable_cores,
           machine->isa);
   for (enum element_type type = 0; type < TYPE_COUNT; type++) {
+    if (!type_is_real(type) && !(types >> type & 1)) continue;
     fprintf(file, "%s %.1f %s%s", type ? "," : "", machine->peak_gflops[type],
             type ? "" : "GFLOP/s ", elements[type].name);
   }
@@ -121,7 +123,7 @@ void table_print_heading(struct table *table) {
   const struct run *run = table->run;
   const bool about_engine = run->subject == keep(ENGINE_NAME);
   lay_out(table);
-  print_machine(file, &run->machine);
+  print_machine(file, &run->machine, table->types);
   FOR_EACH (library, run->libraries) {
     if (library->name != keep(ENGINE_NAME) || !about_engine || *library_conditions(library))
       print_line(file, library_line(library));

@@ -11,6 +11,7 @@ struct table {
   int shape_width, name_width;
   bool is_compact;  // ratios only, so that many libraries fit 120 columns
   bool is_brief;    // and without the subject's time and share of the peak
+  unsigned types;   // a bit for each that it has
 };
 
 // Open it, fit it to every shape, print its heading and rows, and close it.

@@ -1,5 +1,6 @@
 // The library that `bench record` preloads. It times each call and forwards it unchanged.
 #include <fcntl.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,6 @@
 #include "bench/record/forward.h"
 #include "bench/record/tally.h"
 #include "call/clock.h"
-#include "call/spellings.h"
 
 static struct tally *tally;
 
@@ -50,12 +50,14 @@ static struct tally_row *add_row(const struct call *call, double alpha, double b
 }
 
 static struct call_count *counter_for(struct call *call) {
+  for (enum side m = RHS; m < MATRICES && call->routine == ROUTINE_GEMV; m++)
+    call->leading[m] = llabs(call->leading[m]);
   const double alpha = call->alpha;
   const double beta = call->beta;
-  if (call->rows < 1 || call->depth < 1 || call->cols < 1 || alpha == 0)
+  if (call->rows < 1 || call->depth < 1 || call->cols < 1 || call->batch < 1 || alpha == 0)
     return &tally->others[OTHER_EMPTY_GEMM];
   const int64_t bits = call->rows | call->depth | call->cols | call->leading[LHS] |
-                       call->leading[RHS] | call->leading[DST];
+                       call->leading[RHS] | call->leading[DST] | call->batch;
   if (bits > INT32_MAX) return &tally->others[OTHER_HUGE_GEMM];
   call->alpha = scalar_kind(alpha);
   call->beta = scalar_kind(beta);
@@ -79,95 +81,56 @@ static void note_library(struct call_origin origin) {
     *tally->library = '\0';
 }
 
-static void leave_gemm(int64_t start_ns, struct call_origin origin, struct call *call) {
-  nesting--;
-  if (!start_ns) return;
-  const int64_t elapsed_ns = now_ns() - start_ns;
-  count(counter_for(call), elapsed_ns);
+static void note_call(struct call_origin origin, struct blas_task *read, int64_t elapsed_ns) {
+  count(read->bad_flag ? &tally->others[OTHER_EMPTY_GEMM] : counter_for(&read->task.call),
+        elapsed_ns);
   static atomic_bool library_is_noted;
   if (!library_is_noted && !atomic_exchange(&library_is_noted, true)) note_library(origin);
 }
 
-static void leave_other(int64_t start_ns, enum other_call kind) {
-  nesting--;
-  if (start_ns) count(&tally->others[kind], now_ns() - start_ns);
+// Each group is a call of its own, with its share of the time by its arithmetic.
+static void note_groups(struct call_origin origin, const struct blas_groups *groups,
+                        int64_t elapsed_ns) {
+  struct blas_task group;
+  double operations = 0;
+  for (struct blas_groups left = *groups; blas_take_group(&left, &group);)
+    operations += fabs(call_operations(&group.task.call));
+  for (struct blas_groups left = *groups; blas_take_group(&left, &group);) {
+    const double share = operations > 0 ? fabs(call_operations(&group.task.call)) / operations : 0;
+    note_call(origin, &group, (int64_t)(share * (double)elapsed_ns));
+  }
 }
 
-static bool cblas_transposes(int trans) { return trans == 112 || trans == 113; }
-static bool fortran_transposes(const char *trans) { return strchr("TtCc", *trans) != NULL; }
-
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are types, names and lists
-#define EXPORTED __attribute__((visibility("default")))
-
-#define FORWARD(linkage, function, name, parameters, arguments, leave)      \
-  linkage void function parameters {                                        \
-    const struct call_origin origin = {__builtin_return_address(0), &name}; \
-    any_function *target = forward_target(origin);                          \
-    const int64_t start_ns = enter();                                       \
-    if (target) ((void(*) parameters)target) arguments;                     \
-    leave;                                                                  \
-  }
-
-#define LEAVE_GEMM(ID, read, alpha_value, beta_value, ...)                                  \
-  const bool wide = host_is_wide(origin);                                                   \
-  leave_gemm(start_ns, origin,                                                              \
-             &(struct call){.rows = read(m, wide),                                          \
-                            .depth = read(k, wide),                                         \
-                            .cols = read(n, wide),                                          \
-                            .leading = {read(lda, wide), read(ldb, wide), read(ldc, wide)}, \
-                            .batch = 1,                                                     \
-                            .alpha = alpha_value,                                           \
-                            .beta = beta_value,                                             \
-                            .type = TYPE_##ID,                                              \
-                            __VA_ARGS__})
-
-#define CBLAS_GEMM(linkage, function, name, ID, real)                                        \
-  FORWARD(linkage, function, name,                                                           \
-          (int layout, int ta, int tb, int64_t m, int64_t n, int64_t k, real alpha, void *a, \
-           int64_t lda, void *b, int64_t ldb, real beta, void *c, int64_t ldc),              \
-          (layout, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                    \
-          LEAVE_GEMM(ID, integer_by_value, alpha, beta, .row_major = layout == 101,          \
-                     .transposed = {cblas_transposes(ta), cblas_transposes(tb)}))
+#define NOTE_GEMM(read) note_call(origin, (struct blas_task[]){read}, elapsed_ns)
+#define NOTE_GEMV NOTE_GEMM
+#define NOTE_SYRK NOTE_GEMM
+#define NOTE_STRIDED NOTE_GEMM
+#define NOTE_GROUPED(read) note_groups(origin, &read, elapsed_ns)
 
 // Fortran passes the length of each string after the other arguments.
-#define FORTRAN_GEMM(linkage, function, name, ID, real)                                    \
-  FORWARD(linkage, function, name,                                                         \
-          (char *ta, char *tb, void *m, void *n, void *k, real *alpha, void *a, void *lda, \
-           void *b, void *ldb, real *beta, void *c, void *ldc, size_t la, size_t lb),      \
-          (ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, la, lb),                  \
-          LEAVE_GEMM(ID, integer_by_reference, *alpha, *beta,                              \
-                     .transposed = {fortran_transposes(ta), fortran_transposes(tb)}))
+#define CBLAS_DECLARED_LENGTHS
+#define CBLAS_NAMED_LENGTHS
+#define FORTRAN_DECLARED_LENGTHS , size_t first_length, size_t second_length
+#define FORTRAN_NAMED_LENGTHS , first_length, second_length
+#define LIST(AS, FORM, ...) (FORM##_LIST(AS, __VA_ARGS__) AS##_LENGTHS)
 
-// These are only timed. All four have at most twelve integer or pointer arguments, and two
-// floating-point registers, which pass through a double unchanged.
-#define TIMED(linkage, function, name, kind, unused)                                          \
-  FORWARD(linkage, function, name,                                                            \
-          (double x, double y, void *a, void *b, void *c, void *d, void *e, void *f, void *g, \
-           void *h, void *i, void *j, void *k, void *l),                                      \
-          (x, y, a, b, c, d, e, f, g, h, i, j, k, l), leave_other(start_ns, kind))
-
-#define SPELLED(DEFINE, function, what, real, ...)    \
-  HOST_DEFINE_NAME(function, NULL, __VA_ARGS__, NULL) \
-  DEFINE(EXPORTED, function, function##_name, what, real)
-
-#define SPELLED_ROUTINE(prefix, suffix, fortran_suffix, wide, routine, CBLAS, FORTRAN, what, real) \
-  SPELLED(CBLAS, prefix##cblas_##routine##suffix, what, real, prefix, suffix, fortran_suffix,      \
-          wide)                                                                                    \
-  SPELLED(FORTRAN, prefix##routine##fortran_suffix, what, real, prefix, suffix, fortran_suffix,    \
-          wide)
-
-// A preloaded engine has the bare names too, and would hide whose they are.
-#define BARE_GEMM(bare, letter, ID, real)                                    \
-  HOST_DEFINE_NAME(bare, "gemmscope_version", , , _, false, #letter "gemm_") \
-  FORTRAN_GEMM(static, bare##_recorded, bare##_name, ID, real)               \
-  HOST_DEFINE_BARE_NAME(bare, bare##_recorded)
-
-#define ONE_TYPE(ID, name, real, letter, LETTER, ...)                               \
-  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemm, CBLAS_GEMM, FORTRAN_GEMM, ID, real) \
-  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##gemv, TIMED, TIMED, OTHER_GEMV, real)     \
-  BLAS_SPELLINGS(SPELLED_ROUTINE, letter##syrk, TIMED, TIMED, OTHER_SYRK, real)     \
-  BARE_GEMM(letter##gemm, letter, ID, real)                                         \
-  BARE_GEMM(LETTER##GEMM, letter, ID, real)
+#define DEFINE_ENTRY(linkage, function, name, CONVENTION, FORM, ID, ...)       \
+  linkage void function LIST(CONVENTION##_DECLARED, FORM, __VA_ARGS__) {       \
+    const struct call_origin origin = {__builtin_return_address(0), &name};    \
+    __typeof__(function) *target = (__typeof__(target))forward_target(origin); \
+    const int64_t start_ns = enter();                                          \
+    if (target) target LIST(CONVENTION##_NAMED, FORM, __VA_ARGS__);            \
+    nesting--;                                                                 \
+    if (!start_ns) return;                                                     \
+    const int64_t elapsed_ns = now_ns() - start_ns;                            \
+    const bool wide = host_is_wide(origin);                                    \
+    NOTE_##FORM(BLAS_READ(CONVENTION, FORM, ID, __VA_ARGS__));                 \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
-ELEMENT_TYPES(ONE_TYPE)
+// A preloaded engine has the bare names too, and would hide whose they are.
+#define PASSED_OVER_BESIDE NULL
+#define BARE_PASSED_OVER_BESIDE "gemmscope_version"
+
+BLAS_ROUTINES(HOST_DEFINE_ROUTINE)

@@ -13,14 +13,7 @@
 #define ENGINE_VARIABLE "GEMMSCOPE_RECORD_ENGINE"
 
 enum { TALLY_MOST_SHAPES = 100000, TALLY_SLOTS = 1 << 18 };
-enum other_call {
-  OTHER_GEMV,
-  OTHER_SYRK,
-  OTHER_EMPTY_GEMM,
-  OTHER_UNLISTED_GEMM,
-  OTHER_HUGE_GEMM,
-  OTHER_KINDS
-};
+enum other_call { OTHER_EMPTY_GEMM, OTHER_UNLISTED_GEMM, OTHER_HUGE_GEMM, OTHER_KINDS };
 
 struct call_count {
   _Atomic int64_t calls, total_ns;

@@ -122,16 +122,22 @@ static const char *read_product(char *const *fields, struct shape *shape) {
   if (!is_matmul && !is_one_of(fields[PRIMITIVE], "inner_product")) return fields[PRIMITIVE];
   const struct label types[SIDES] = {read_tensor(fields[MEMORY], "src").type,
                                      read_tensor(fields[MEMORY], "wei").type};
-  for (enum side side = LHS; side < SIDES; side++) {
-    if (!*types[side].text) return damaged;
-    if (shape_set(shape, FIELD_TYPE, types[side].text))
-      return keep_format("%s %s", types[side].text, fields[PRIMITIVE]);
+  if (!*types[LHS].text || !*types[RHS].text) return damaged;
+  const bool are_alike = strcmp(types[LHS].text, types[RHS].text) == 0;
+  const struct label type = make_label("%s%s", types[LHS].text, are_alike ? "" : types[RHS].text);
+  if (shape_set(shape, FIELD_TYPE, type.text)) {
+    return keep_format("%s%s%s %s", types[LHS].text, are_alike ? "" : " by ",
+                       are_alike ? "" : types[RHS].text, fields[PRIMITIVE]);
   }
   shape_set(shape, FIELD_LAYOUT, "row");
   shape->call.alpha =
       number_after(fields[ATTRIBUTES], "attr-scales:src:common:", shape->call.alpha);
   if (strstr(fields[ATTRIBUTES], "sum"))
     shape->call.beta = number_after(fields[ATTRIBUTES], "sum:", 1);
+  if (type_is_integer(shape->call.type)) {  // whose scales apply after the sums
+    shape->call.alpha = 1;
+    shape->call.beta = shape->call.beta != 0;
+  }
   const bool read = (is_matmul ? read_matmul : read_inner_product)(fields, shape);
   return read && !shape_complete(shape) ? NULL : damaged;
 }

@@ -48,10 +48,24 @@ static const char *set_type(struct call *call, const char *text) {
 }
 
 static const char *set_trans(struct call *call, const char *text) {
-  if (strlen(text) != SIDES || strspn(text, "NTCntc") != SIDES) return "NN, NT, TN or TT";
-  for (enum side side = LHS; side < SIDES; side++)
-    call->transposed[side] = tolower(text[side]) != 'n';
+  if (strlen(text) != SIDES || strspn(text, "NTCRntcr") != SIDES)
+    return "NN, NT, TN or TT, with C to conjugate too";
+  for (enum side side = LHS; side < SIDES; side++) {
+    call->transposed[side] = strchr("TCtc", text[side]);
+    call->conjugated[side] = strchr("CRcr", text[side]);
+  }
   return NULL;
+}
+
+static const char *set_triangle(struct call *call, const char *text) {
+  call->triangle = is_one_of(text, "upper u up") ? TRIANGLE_UPPER : TRIANGLE_LOWER;
+  return is_one_of(text, "upper u up lower l lo") ? NULL : "lower or upper";
+}
+
+static const char *set_prepack(struct call *call, const char *text) {
+  call->prepacked[LHS] = is_one_of(text, "a lhs both");
+  call->prepacked[RHS] = is_one_of(text, "b rhs both");
+  return call_is_prepacked(call) || is_one_of(text, "none no") ? NULL : "none, a or b";
 }
 
 static const char *set_layout(struct call *call, const char *text) {
@@ -86,6 +100,10 @@ const char *shape_set(struct shape *shape, enum field field, const char *text) {
       return set_trans(call, text);
     case FIELD_LAYOUT:
       return set_layout(call, text);
+    case FIELD_TRIANGLE:
+      return set_triangle(call, text);
+    case FIELD_PREPACK:
+      return set_prepack(call, text);
     case FIELD_ROUTINE:
       return set_routine(call, text);
     case FIELD_ALPHA:
@@ -128,6 +146,10 @@ const char *shape_get(const struct shape *shape, enum field field) {
       return keep(call_trans_label(call).text);
     case FIELD_LAYOUT:
       return call->row_major ? "row" : "col";
+    case FIELD_TRIANGLE:
+      return triangle_names[call->triangle];
+    case FIELD_PREPACK:
+      return call_prepack_name(call);
     case FIELD_ROUTINE:
       return routine_names[call->routine];
     case FIELD_ALPHA:
@@ -142,27 +164,65 @@ const char *shape_get(const struct shape *shape, enum field field) {
   }
 }
 
+// gemv and syrk have one operand that can be transposed or packed, and no columns of their own.
+static const char *fit_to_routine(struct shape *shape) {
+  struct call *call = &shape->call;
+  const bool is_syrk = call->routine == ROUTINE_SYRK;
+  if (!type_is_complex(call->type) || is_syrk)
+    call->conjugated[LHS] = call->conjugated[RHS] = false;
+  call->triangle = !is_syrk ? TRIANGLE_NONE : call->triangle ? call->triangle : TRIANGLE_LOWER;
+  if (call->routine == ROUTINE_GEMM) return NULL;
+  const int64_t cols = is_syrk ? call->rows : 1;
+  if (call->cols != cols && shape_states(shape, FIELD_COLS) && shape_states(shape, FIELD_ROUTINE))
+    return is_syrk ? "syrk has as many cols as rows"
+                   : "gemv has 1 col, and its matrix is rows x depth";
+  call->cols = cols;
+  call->transposed[RHS] = is_syrk && !call->transposed[LHS];
+  call->conjugated[RHS] = call->prepacked[RHS] = false;
+  if (is_syrk) call->prepacked[LHS] = false;
+  // A gemm's leading dimensions are no increments.
+  for (enum side m = RHS; m < MATRICES && !shape_states(shape, FIELD_ROUTINE); m++) {
+    if (shape_states(shape, FIELD_LDA + m)) call->leading[m] = 0;
+  }
+  if (is_syrk) call->leading[RHS] = 0;
+  return NULL;
+}
+
 // A source's own leading dimensions are what --pad is tried on, so they take it too.
 const char *shape_complete(struct shape *shape) {
   static const char *const too_small[MATRICES] = {
       "lda is too small for A", "ldb is too small for B", "ldc is too small for C"};
+  const char *problem = fit_to_routine(shape);
+  if (problem) return problem;
+  if (type_is_integer(shape->call.type) && !scalars_are_plain(&shape->call))
+    return "an 8-bit product has alpha 1, and beta 0 or 1";
   for (enum side m = LHS; m < MATRICES; m++) {
+    const int64_t pad = shape->call.routine == ROUTINE_GEMV && m != LHS ? 0 : shape->pad;
     int64_t *leading = &shape->call.leading[m];
     const int64_t length = call_storage(&shape->call, m).length;
     if (*leading && *leading < length) return too_small[m];
     const bool takes_pad = shape_states(shape, FIELD_LDA + m) && !shape_states(shape, FIELD_PAD);
-    *leading = *leading ? *leading + takes_pad * shape->pad : length + shape->pad;
+    *leading = *leading ? *leading + takes_pad * pad : length + pad;
     if (*leading > LARGEST_SIZE) return "a leading dimension is past 2147483647";
   }
+  if (shape->call.routine == ROUTINE_SYRK) shape->call.leading[RHS] = shape->call.leading[LHS];
   return NULL;
+}
+
+struct label routine_label(const struct call *call) {
+  return make_label("%s %s", call_element(call)->name,
+                    call->routine ? routine_names[call->routine] : "GEMM");
 }
 
 double shape_bytes(const struct shape *shape) {
   const struct call *call = &shape->call;
-  double count = MATRICES * (double)shape->offset;
-  for (enum side m = LHS; m < MATRICES; m++)
-    count += (double)call->leading[m] * (double)call_storage(call, m).lines;
-  return count * call_element(call)->bytes;
+  double bytes = 0;
+  for (enum side m = LHS; m < MATRICES; m++) {
+    const double item = (double)call->leading[m] * (double)call_storage(call, m).lines;
+    const double copies = m != DST && call->prepacked[m] ? 2 : (double)call->batch;
+    bytes += (item * copies + (double)shape->offset) * (double)call_bytes(call, m);
+  }
+  return bytes;
 }
 
 struct label shape_label(const struct shape *shape) {
@@ -171,7 +231,8 @@ struct label shape_label(const struct shape *shape) {
 }
 
 struct label shape_options(const struct shape *shape) {
-  static const enum field fields[] = {FIELD_TYPE, FIELD_TRANS, FIELD_LAYOUT, FIELD_OFFSET};
+  static const enum field fields[] = {FIELD_TYPE,  FIELD_ROUTINE, FIELD_TRIANGLE,
+                                      FIELD_TRANS, FIELD_LAYOUT,  FIELD_OFFSET};
   const struct shape usual = shape_default();
   struct label options = {""};
   for (size_t i = 0; i < COUNT_OF(fields); i++) {

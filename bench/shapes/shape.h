@@ -10,9 +10,9 @@ enum { MOST_SHAPES = 100000, LARGEST_SIZE = INT32_MAX, LONGEST_NAME_BYTES = 200 
 // clang-format off
 #define SHAPE_FIELDS(X)                                                                       \
   X(NAME, name) X(ROWS, rows) X(DEPTH, depth) X(COLS, cols) X(TYPE, type) X(TRANS, trans)     \
-  X(LAYOUT, layout) X(ROUTINE, routine) X(BATCH, batch) X(ALPHA, alpha) X(BETA, beta)         \
-  X(LDA, lda) X(LDB, ldb) X(LDC, ldc) X(OFFSET, offset) X(CALLS, calls) X(TOTAL_NS, total_ns) \
-  X(PAD, pad)
+  X(LAYOUT, layout) X(TRIANGLE, triangle) X(PREPACK, prepack) X(ROUTINE, routine)             \
+  X(BATCH, batch) X(ALPHA, alpha) X(BETA, beta) X(LDA, lda) X(LDB, ldb) X(LDC, ldc)           \
+  X(OFFSET, offset) X(CALLS, calls) X(TOTAL_NS, total_ns) X(PAD, pad)
 // clang-format on
 
 #define SHAPE_FIELD_ID(ID, name) FIELD_##ID,
@@ -54,8 +54,16 @@ const char *shape_set(struct shape *shape, enum field field, const char *text);
 // As shape_set reads it, or empty for a weight that is not known. Kept.
 const char *shape_get(const struct shape *shape, enum field field);
 
-// Fills in the leading dimensions. Returns null, or what is wrong with them.
+// Fills in what its routine implies, and the leading dimensions. Returns null, or what is wrong.
 const char *shape_complete(struct shape *shape);
+
+// 8-bit products have no other.
+static inline bool scalars_are_plain(const struct call *call) {
+  return call->alpha == 1 && (call->beta == 0 || call->beta == 1);
+}
+
+// "f64 GEMM", "f32 syrk"
+struct label routine_label(const struct call *call);
 
 double shape_bytes(const struct shape *shape);
 

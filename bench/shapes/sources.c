@@ -73,30 +73,39 @@ char *shapes_read_file(const char *path, size_t *length) {
   return NULL;
 }
 
-static int64_t log_uniform_size(uint64_t *state) {
-  return (int64_t)exp(random_unit(state) * log(RANDOM_LARGEST_SIZE + 1));
+static int64_t log_uniform_size(uint64_t *state, double largest) {
+  return (int64_t)exp(random_unit(state) * log(largest + 1));
 }
 
 static bool one_in(uint64_t *state, unsigned n) { return random_next(state) % n == 0; }
 
+// The options choose the kind of call, and a batch has smaller items.
 static bool add_random_shapes(uint64_t state, const struct shape *defaults,
                               struct shape_list *list) {
+  const double largest = fmax(RANDOM_LARGEST_SIZE / sqrt((double)defaults->call.batch), 4);
   for (int i = 0; i < RANDOM_SHAPES; i++) {
-    struct shape shape = shape_default();
+    struct shape shape = {.call = defaults->call, .name = ""};
     struct call *call = &shape.call;
-    shape.stated = ~(1U << FIELD_TYPE | 1U << FIELD_ALPHA);
-    call->type = defaults->call.type;
-    call->alpha = defaults->call.alpha;
-    call->rows = log_uniform_size(&state);
-    call->depth = log_uniform_size(&state);
-    call->cols = log_uniform_size(&state);
-    call->transposed[LHS] = one_in(&state, 2);
-    call->transposed[RHS] = one_in(&state, 2);
+    shape.stated = ~(1U << FIELD_TYPE | 1U << FIELD_ALPHA | 1U << FIELD_ROUTINE |
+                     1U << FIELD_BATCH | 1U << FIELD_PREPACK | 1U << FIELD_TRIANGLE);
+    memset(call->leading, 0, sizeof call->leading);
+    call->rows = log_uniform_size(&state, largest);
+    call->depth = log_uniform_size(&state, largest);
+    call->cols = log_uniform_size(&state, largest);
+    for (enum side side = LHS; side < SIDES; side++) {
+      call->transposed[side] = one_in(&state, 2);
+      call->conjugated[side] =
+          type_is_complex(call->type) && call->transposed[side] && one_in(&state, 2);
+    }
+    if (!call->triangle) call->triangle = call->transposed[RHS] ? TRIANGLE_UPPER : TRIANGLE_LOWER;
     call->row_major = one_in(&state, 2);
     if (one_in(&state, 4)) shape.pad = 1 + (int64_t)(random_next(&state) % 16);
     if (one_in(&state, 4)) shape.offset = 1 + (int64_t)(random_next(&state) % 7);
-    if (one_in(&state, 4)) call->beta = one_in(&state, 2) ? 1 : 0.5;
-    shape_complete(&shape);
+    call->beta = !one_in(&state, 4)                                 ? 0
+                 : one_in(&state, 2) || type_is_integer(call->type) ? 1
+                                                                    : 0.5;
+    const char *problem = shape_complete(&shape);
+    if (problem) return fail("the random suite: %s", problem);
     if (!shape_list_add(list, &shape)) return false;
   }
   return true;
@@ -109,7 +118,7 @@ bool shapes_from_suite(const char *name, uint64_t seed, const struct shape *defa
   if (!text) {
     return fail(
         "unknown suite '%s': expected core, edges, random, ci, quick, cnn, transformer, "
-        "llm-prefill or llm-decode",
+        "llm-prefill, llm-decode, layers or batches",
         name);
   }
   return shapes_from_table(&(struct shape_text){name, text, strlen(text)}, defaults, list);

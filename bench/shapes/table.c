@@ -27,6 +27,7 @@ static const char *const column_names[COLUMN_IGNORED] = {
     [FIELD_DEPTH] = "k",
     [FIELD_COLS] = "n",
     [FIELD_TYPE] = "dtype datatype atype precision",
+    [FIELD_TRIANGLE] = "uplo",
     [FIELD_ROUTINE] = "function rocblasfunction",
     [FIELD_BATCH] = "batchcount",
     [FIELD_CALLS] = "count callcount",
@@ -38,9 +39,7 @@ static const char *const column_names[COLUMN_IGNORED] = {
     [COLUMN_OF_RESULTS] = result_columns,
 };
 
-static const char other_types[] =
-    "bf16 bfloat16 f16 fp16 half float16 h i8 int8 u8 uint8 i8u8 u8i8 f8 fp8 bf8 cf32 cf64 c z "
-    "complex complex64 complex128 bf16_r f16_r i8_r u8_r i32_r f8_r bf8_r f16_c f32_c f64_c";
+static const char other_types[] = "h f8 fp8 bf8 complex u8_r i32_r f8_r bf8_r f16_c";
 
 struct reader {
   const struct shape_text *input;
@@ -140,6 +139,7 @@ static const char *set_one_transpose(struct shape *shape, enum side side, char *
   plain_whole_number(cell);
   shape->stated |= 1U << FIELD_TRANS;
   shape->call.transposed[side] = is_one_of(cell, "t c 1 true yes y trans transpose transposed");
+  shape->call.conjugated[side] = is_one_of(cell, "c");
   const bool plain = is_one_of(cell, "n 0 false no none notrans");
   return shape->call.transposed[side] || plain ? NULL : "N or T, 0 or 1, or false or true";
 }
@@ -155,8 +155,12 @@ static const char *set_function(struct reader *reader, struct shape *shape, cons
   for (enum routine routine = 0; routine < ROUTINE_COUNT; routine++) {
     const char *found = strcasestr(cell, routine_names[routine]);
     if (!found) continue;
-    if (found > cell && strchr("sdhczSDHCZ", found[-1]))
+    const bool is_narrow = found > cell + 1 && strchr("sS", found[-2]) && strchr("bhBH", found[-1]);
+    if (is_narrow) {
+      set_type(reader, shape, make_label("%.2sgemm", found - 2).text);
+    } else if (found > cell && strchr("sdhczSDHCZ", found[-1])) {
       set_type(reader, shape, (char[]){found[-1], '\0'});
+    }
     return shape_set(shape, FIELD_ROUTINE, routine_names[routine]);
   }
   reader->other_type = keep(cell);
@@ -212,6 +216,9 @@ static bool read_shape(struct reader *reader) {
   for (int i = 0; i < reader->header_cells; i++) {
     if (!read_cell(reader, i, &shape)) return false;
   }
+  if (type_is_integer(shape.call.type) && !scalars_are_plain(&shape.call) &&
+      shape_states(&shape, FIELD_TYPE))
+    reader->other_type = keep("scaled 8-bit GEMM");
   if (reader->other_type) {
     shape_list_add_untimed(reader->list, untimed_shape(&shape, reader->other_type));
     return true;

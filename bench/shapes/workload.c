@@ -34,9 +34,10 @@ static bool add_squares(const char *text, const struct shape *defaults, struct s
   return ok;
 }
 
-static bool add_crossed(const char *const *texts, const struct shape *defaults,
+static bool add_crossed(const char *const *given, const struct shape *defaults,
                         struct shape_list *list) {
   enum { AXES = 3 };
+  const char *const texts[AXES] = {given[0], given[1], defaults->call.routine ? "1" : given[2]};
   struct size_list sizes[AXES] = {{0}};
   bool ok = true;
   for (int i = 0; ok && i < AXES; i++)
@@ -126,12 +127,25 @@ static void note_what_is_ignored(const struct gathering *gathering, const struct
   }
 }
 
+// Batches may be a range, as sizes are.
+static bool list_values(enum field field, const char *text, struct texts *values) {
+  if (field != FIELD_BATCH) {
+    *values = texts_split(text);
+    return true;
+  }
+  struct size_list sizes = {0};
+  const bool ok = sizes_parse(field_names[field], text, LARGEST_SIZE, &sizes);
+  FOR_EACH (size, sizes) texts_add(values, "%lld", (long long)*size);
+  free(sizes.items);
+  return ok;
+}
+
 static bool gather(struct gathering *gathering, struct shape_list *list) {
   const struct workload_options *options = gathering->options;
   gathering->variants = 1;
   for (enum field field = FIELD_TYPE; field < FIELD_COUNT; field++) {
     if (!options->fields[field]) continue;
-    gathering->values[field] = texts_split(options->fields[field]);
+    if (!list_values(field, options->fields[field], &gathering->values[field])) return false;
     gathering->variants *= gathering->values[field].count;
     if (gathering->variants > MOST_VARIANTS)
       return fail("the listed options have more combinations than the limit of %d", MOST_VARIANTS);
@@ -171,20 +185,6 @@ static void merge_repeats(struct shape_list *list) {
     }
   }
   if (kept < list->count) note("%zu repeated shapes are timed once", list->count - kept);
-  list->count = kept;
-}
-
-static void set_aside_untimeable(struct shape_list *list) {
-  size_t kept = 0;
-  FOR_EACH (shape, *list) {
-    const struct call *call = &shape->call;
-    if (call->routine == ROUTINE_GEMM && call->batch == 1) {
-      list->items[kept++] = *shape;
-    } else {
-      shape_list_add_untimed(list, untimed_shape(shape, call->routine ? routine_names[call->routine]
-                                                                      : "batched GEMM"));
-    }
-  }
   list->count = kept;
 }
 
@@ -276,8 +276,11 @@ bool workload_make(const struct workload_options *options, const char *default_s
   for (enum field field = 0; field < FIELD_COUNT; field++) free(gathering.values[field].items);
   if (!gathered) return false;
   merge_repeats(list);
-  if (!is_list) set_aside_untimeable(list);
   describe_untimed(workload);
+  FOR_EACH (shape, *list) {
+    if (shape->call.prepacked[LHS] && shape->call.prepacked[RHS] && !is_list)
+      return fail("%s: bench prepacks a or b, and not both", shape_label(shape).text);
+  }
   if (!list->count && !is_list)
     return fail("%s has no call that can be timed. %s", options->shapes,
                 texts_join(&workload->not_timed, " "));

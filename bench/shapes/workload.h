@@ -19,8 +19,7 @@ struct workload {
   bool is_sweep;          // the sizes came from lists on the command line
 };
 
-// Prints the cause of a failure. The workload must be freed either way. A list keeps the shapes
-// that cannot be timed yet.
+// Prints the cause of a failure. The workload must be freed either way. A list may be empty.
 bool workload_make(const struct workload_options *options, const char *default_suite, bool is_list,
                    struct workload *workload);
 void workload_free(struct workload *workload);

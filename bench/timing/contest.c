@@ -27,9 +27,9 @@ void contest_add(struct contest *contest, struct peer *peer, const struct shape 
   if (peer->hung) {
     contender->outcome = OUTCOME_HUNG;
     contender->problem = make_label("hung on an earlier shape");
-  } else if (!peer->identity.has_type[shape->call.type]) {
+  } else if (!library_has(&peer->identity, &shape->call)) {
     contender->outcome = OUTCOME_DECLINED;
-    contender->problem = make_label("it has no %s GEMM", call_element(&shape->call)->name);
+    contender->problem = make_label("it has no %s", routine_label(&shape->call).text);
   }
 }
 
@@ -76,10 +76,18 @@ static void check(const struct contest *contest, struct contender *contender,
   if (ask(contest, contender, process, &request, &reply)) contender->first_call_ns = reply.call_ns;
 }
 
+// MKL and oneDNN say that they saturate on large 8-bit values where the CPU has no VNNI.
+static bool needs_exact_check(const struct contender *contender) {
+  const struct call *call = &contender->shape->call;
+  const enum maker maker = contender->peer->identity.maker;
+  return type_is_integer(call->type) ? maker != MAKER_MKL && maker != MAKER_ONEDNN
+                                     : call->depth >= DEEP;
+}
+
 static void check_exactly(const struct contest *contest, struct contender *contender,
                           struct process *process) {
   struct operand_spec operands = contest_operands(contender->shape, 0);
-  operands.signs_only = true;
+  operands.is_extreme = true;
   operands.call.alpha = 1;
   operands.call.beta = operands.call.beta != 0;
   check(contest, contender, process, operands);
@@ -94,7 +102,7 @@ static void set_up(const struct contest *contest, struct contender *contender,
                &reply);
   if (contest->batch_ends.count == 0 && !contest->is_trial) {
     ask(contest, contender, process, &(struct request){.kind = REQUEST_SETTLE}, &reply);
-    if (contender->shape->call.depth >= DEEP) check_exactly(contest, contender, process);
+    if (needs_exact_check(contender)) check_exactly(contest, contender, process);
   }
   check(contest, contender, process, contest_operands(contender->shape, contest->rotate_bytes));
 }

@@ -65,18 +65,18 @@ struct texts peer_users_settings(const struct peer *peer) {
   return settings;
 }
 
-// Small and large paths, both transposes and every type, on two threads.
+// Small and large paths, both transposes and BLAS's four types, on two threads.
 static bool computes_rightly(struct peer *peer) {
   static const int64_t sizes[][3] = {{19, 23, 7}, {211, 300, 157}};
   bool right = true;
-  for (int i = 0; right && i < 2 * TYPE_COUNT; i++) {
+  for (int i = 0; right && i < 2 * TYPE_BF16; i++) {
     struct shape shape = {.call = call_of_type((enum element_type)(i / 2)), .name = ""};
     shape.call.rows = sizes[i % 2][0];
     shape.call.depth = sizes[i % 2][1];
     shape.call.cols = sizes[i % 2][2];
     shape.call.transposed[i % 2] = true;
     shape_complete(&shape);
-    right = !peer->identity.has_type[shape.call.type] || contest_verify_once(peer, &shape, 2);
+    right = !library_has(&peer->identity, &shape.call) || contest_verify_once(peer, &shape, 2);
   }
   return right;
 }

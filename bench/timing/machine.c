@@ -14,17 +14,20 @@
 // Past this, a larger buffer is no slower.
 static const double largest_bandwidth_buffer = 1 << 30;
 
-static enum element_type looping_type;
-
-static double run_fma_loop(int64_t iterations) {
-  return gemmscope_run_fma_loop(elements[looping_type].bytes, iterations);
+static double run_peak_loop(const void *element, int64_t iterations) {
+  const enum number *numbers = ((const struct element *)element)->numbers;
+  return gemmscope_run_peak_loop((gemmscope_type)numbers[LHS], (gemmscope_type)numbers[RHS],
+                                 iterations);
 }
 
 double machine_peak_gflops(enum element_type type) {
-  enum { RUNS = 60, ITERATIONS = 200000 };  // about half a millisecond each
+  enum { RUNS = 60, ITERATIONS = 100000 };  // about a quarter of a millisecond each
   static double peaks[TYPE_COUNT];
-  looping_type = type;
-  if (peaks[type] == 0) peaks[type] = measure_peak_gflops(run_fma_loop, RUNS, ITERATIONS);
+  // These have the same instruction.
+  if (type_is_complex(type)) type = type == TYPE_CF32 ? TYPE_F32 : TYPE_F64;
+  if (type_is_integer(type)) type = TYPE_I8U8;
+  if (peaks[type] == 0)
+    peaks[type] = measure_peak_gflops(run_peak_loop, &elements[type], RUNS, ITERATIONS);
   return peaks[type];
 }
 

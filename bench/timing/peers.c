@@ -69,7 +69,7 @@ const char *peer_probe(struct peer *peer) {
   struct request request = {.kind = REQUEST_IDENTIFY};
   bool ok = process_start(&process, &peer->launch, 1, &reply) == OUTCOME_OK &&
             process_ask(&process, &request, TIMEOUT_S, &reply) == OUTCOME_OK;
-  if (ok && reply.identity.maker == MAKER_MKL && reply.identity.has_type[TYPE_F32]) {
+  if (ok && reply.identity.maker == MAKER_MKL && reply.identity.has[ROUTINE_GEMM][TYPE_F32]) {
     const struct request prepare = {
         .kind = REQUEST_PREPARE,
         .operands.call = {64, 64, 64, {64, 64, 64}, .batch = 1, .alpha = 1}};

@@ -97,9 +97,9 @@ void library_identify(const struct library *library, struct library_identity *id
     struct library_identity found = {.maker = maker};
     if (tests[maker](library, &found)) *id = found;
   }
-  for (enum element_type type = 0; type < TYPE_COUNT; type++) {
-    void *address = as_address(library->multiply[type]);
-    id->has_type[type] = address != NULL;
+  for (int i = 0; i < ROUTINE_COUNT * TYPE_COUNT; i++) {
+    void *address = as_address(library->multiply[i / TYPE_COUNT][i % TYPE_COUNT]);
+    id->has[i / TYPE_COUNT][i % TYPE_COUNT] = address != NULL;
     if (!address || *id->file) continue;
     copy_path(id->file, sizeof id->file, loader_file_of(address));
     copy_path(id->core_file, sizeof id->core_file,

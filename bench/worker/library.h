@@ -8,18 +8,26 @@
 struct library {
   void *handle;
   const struct caller *caller;
-  any_function *multiply[TYPE_COUNT];  // or what makes a kernel; null for a type that it lacks
-  const char *prefix, *suffix;         // of its names
+  // Or what makes a kernel. Null for what it lacks.
+  any_function *multiply[ROUTINE_COUNT][TYPE_COUNT];
+  const char *prefix, *suffix;  // of its names
 };
 
-// Each keeps what it has prepared to itself. The first two return null, or why not.
+// Makes so many calls, as they were last prepared.
+typedef void call_loop(struct operands *operands, int64_t calls);
+
+// Each keeps what it has prepared to itself. Both return null, or why not.
 struct caller {
   const char *(*open)(struct library *library);
-  const char *(*prepare)(const struct library *library, const struct operands *operands);
-  void (*multiply)(const struct library *library, struct operands *operands, int64_t calls);
+  const char *(*prepare)(const struct library *library, struct operands *operands,
+                         call_loop **loop);
 };
 
 extern const struct caller blas_caller, onednn_caller, onednn_matmul_caller, libxsmm_caller;
+
+// What a library with BLAS's names may have beside them. Each fills in what those leave out, and
+// prepares only calls that they cannot make, or make as well; for any other it leaves `loop` null.
+extern const struct caller native_extras, mkl_extras;
 
 // Null if the library does not export it.
 static inline any_function *library_function(const struct library *library, const char *name) {

@@ -11,10 +11,7 @@ enum { MOST_TRACED_CALLS = 200 };
 
 static struct library library;
 static struct operands operands;
-
-static void multiply(struct operands *on, int64_t calls) {
-  library.caller->multiply(&library, on, calls);
-}
+static call_loop *multiply;
 
 // Calls until the time is up, in batches large enough to hide the clock. Returns the mean.
 static double call_for(int64_t duration_ns, double *cpu_ns) {
@@ -59,7 +56,7 @@ static bool prepare(const struct request *request, struct reply *reply) {
   operands_destroy(&operands);
   if (!operands_create(&operands, &request->operands))
     return succeeded("no memory for the operands", reply);
-  reply->declined = !succeeded(library.caller->prepare(&library, &operands), reply);
+  reply->declined = !succeeded(library.caller->prepare(&library, &operands, &multiply), reply);
   return !reply->declined;
 }
 

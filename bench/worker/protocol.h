@@ -27,7 +27,8 @@ struct operand_spec {
   struct call call;
   int64_t offset;        // elements from a page boundary to each matrix
   int64_t rotate_bytes;  // there are enough copies to fill this
-  bool signs_only;       // every element is 1 or -1, so that any order of sums is exact
+  // Every element is 1 or -1, so that any order of sums is exact, or an integer's least or most.
+  bool is_extreme;
 };
 
 struct request {
@@ -55,9 +56,13 @@ struct library_identity {
   char core_file[1024];  // that its kernels are in, which a thin wrapper is not
   struct label version, kernel;
   enum maker maker;
-  bool has_type[TYPE_COUNT];
+  bool has[ROUTINE_COUNT][TYPE_COUNT];
   bool uses_openmp;
 };
+
+static inline bool library_has(const struct library_identity *identity, const struct call *call) {
+  return identity->has[call->routine][call->type];
+}
 
 struct sample {
   uint64_t address;

@@ -34,7 +34,19 @@ typedef enum gemmscope_status {
   GEMMSCOPE_BAD_THREADS = 21,
   GEMMSCOPE_BAD_FILTER = 22,
   GEMMSCOPE_NO_MEMORY = 23,
-  GEMMSCOPE_WRITE_FAILED = 24 /* errno says why */
+  GEMMSCOPE_WRITE_FAILED = 24, /* errno says why */
+  /* Of gemmscope_multiply and gemmscope_pack, which also name a null matrix as above. */
+  GEMMSCOPE_BAD_PAIRING = 25,
+  GEMMSCOPE_BAD_SIZES = 26,
+  GEMMSCOPE_BAD_STRIDES = 27,
+  GEMMSCOPE_BAD_SIDE = 28,
+  GEMMSCOPE_BAD_PACKED = 29,
+  GEMMSCOPE_BAD_RESULT = 30,
+  GEMMSCOPE_BAD_ZERO_POINT = 31,
+  GEMMSCOPE_BAD_SCALARS = 32,
+  GEMMSCOPE_TOO_DEEP = 33,
+  GEMMSCOPE_BAD_BATCH = 34,
+  GEMMSCOPE_OVERLAP = 35
 } gemmscope_status;
 
 /* These return static strings. */
@@ -52,6 +64,59 @@ GEMMSCOPE_API gemmscope_status gemmscope_dgemm(int layout, int trans_a, int tran
                                                int64_t n, int64_t k, double alpha, const double *a,
                                                int64_t lda, const double *b, int64_t ldb,
                                                double beta, double *c, int64_t ldc);
+
+/* A complex number is two reals, the real part first. */
+typedef enum gemmscope_type {
+  GEMMSCOPE_F32 = 1,
+  GEMMSCOPE_F64,
+  GEMMSCOPE_CF32,
+  GEMMSCOPE_CF64,
+  GEMMSCOPE_BF16,
+  GEMMSCOPE_F16,
+  GEMMSCOPE_I8,
+  GEMMSCOPE_U8,
+  GEMMSCOPE_I32
+} gemmscope_type;
+
+typedef enum gemmscope_side { GEMMSCOPE_LHS, GEMMSCOPE_RHS } gemmscope_side;
+typedef struct gemmscope_packed gemmscope_packed;
+
+/* Strides count elements, and one of the first two is 1. A field left zero is a default: no gaps
+ * between lines, column-major if both strides are zero, and beside `packed`, what was packed. */
+typedef struct gemmscope_matrix {
+  gemmscope_type type;
+  void *data;
+  int64_t rows, cols, row_stride, col_stride;
+  int64_t batch_stride; /* 0 shares an input among a batch */
+  int32_t zero_point;   /* subtracted from every 8-bit element */
+  int conjugate;
+  const gemmscope_packed *packed; /* used in place of data */
+} gemmscope_matrix;
+
+/* Taken as written, zeros included: start from GEMMSCOPE_DEFAULT_OPTIONS, which is C = A B, once.
+ * Scalars are {real, imaginary}. With C in i32, alpha is 1, and beta 0 or 1. */
+typedef struct gemmscope_options {
+  double alpha[2], beta[2];
+  int64_t batch;
+} gemmscope_options;
+
+/* clang-format off */
+#define GEMMSCOPE_DEFAULT_OPTIONS {{1, 0}, {0, 0}, 1}
+/* clang-format on */
+
+/* C = alpha A B + beta C, for each item of a batch, on the terms of gemmscope_sgemm. All three have
+ * one of the first four types; or A and B are both bf16 or both f16, with C in f32; or each is i8
+ * or u8, with C in i32. Null options are the defaults. */
+GEMMSCOPE_API gemmscope_status gemmscope_multiply(const gemmscope_matrix *a,
+                                                  const gemmscope_matrix *b,
+                                                  const gemmscope_matrix *c,
+                                                  const gemmscope_options *options);
+
+/* Copies one matrix into the kernels' own layout, as an A or as a B. The copy is immutable, and
+ * serves any number of threads and any size of the other operand. On failure, *packed is null. */
+GEMMSCOPE_API gemmscope_status gemmscope_pack(const gemmscope_matrix *matrix, gemmscope_side side,
+                                              gemmscope_packed **packed);
+GEMMSCOPE_API void gemmscope_packed_free(gemmscope_packed *packed); /* null is fine */
 
 /* The most threads that a call may use, from 1 to 1024, for the whole process. 0 restores the
  * default: GEMMSCOPE_NUM_THREADS, else the host's OpenMP limit or OMP_NUM_THREADS, else the usable
@@ -94,6 +159,11 @@ GEMMSCOPE_API const char *gemmscope_get_tuning(void);
 /* Runs nothing but multiply-adds on the calling thread, with the instruction set in use, and
  * returns how many floating-point operations that was. Timing it gives the core's peak. */
 GEMMSCOPE_API double gemmscope_run_fma_loop(int element_bytes, int64_t iterations);
+
+/* The same for a product of these types, whose kernels may have other instructions. 0 for a pairing
+ * that is not offered. */
+GEMMSCOPE_API double gemmscope_run_peak_loop(gemmscope_type a, gemmscope_type b,
+                                             int64_t iterations);
 
 /* All zeros gives the defaults. */
 typedef struct gemmscope_trace_options {

@@ -50,7 +50,7 @@ static struct cost cost_of(const struct block *block, const struct plan *plan,
                            const struct target *target, const struct machine *machine) {
   const struct cache_costs *cache = &target->tuning->cache;
   const struct strategy *strategy = &plan->strategy;
-  const double bytes = elements[target->kernels->type].bytes;
+  const double bytes = target->kernels->word_bytes;
   const double lanes = target->kernels->lanes;
   const double depth = (double)block->depth.size;
   const double cols = (double)block->cols.size;
@@ -87,7 +87,8 @@ static double simulated_cycles(int64_t n, int threads, const struct machine *mac
                                   .lhs = {NULL, 1, n},
                                   .rhs = {NULL, n, 1},
                                   .dst_row_stride = 1,
-                                  .dst_col_stride = n};
+                                  .dst_col_stride = n,
+                                  .batch.items = 1};
   const struct strategy strategy = strategy_choose(&product, target);
   struct plan plan;
   plan_make(&product, target, &strategy,
@@ -129,9 +130,9 @@ TEST(from_2048_cubed_under_a_tenth_of_64_cores_is_lost) {
   double worst = 0;
   for (int m = 0; m < LENGTH_OF(machines); m++) {
     for (int i = 0; i == 0 || kernels_supported(i - 1); i++) {
-      for (enum element_type type = 0; type < TYPE_COUNT; type++) {
+      for (enum element_type type = 0; type_is_real(type); type++) {
         const struct kernel_list *kernels = (i ? kernels_supported(i - 1) : &wide_isa)->lists[type];
-        if (kernels->lanes * elements[type].bytes > machines[m].vector_bytes) continue;
+        if (kernels->lanes * kernels->word_bytes > machines[m].vector_bytes) continue;
         const double loss = worst_loss(&machines[m], kernels);
         printf("machine %d, %s %s: %.1f%%\n", m, kernels->isa, elements[type].name, 100 * loss);
         worst = fmax(worst, loss);

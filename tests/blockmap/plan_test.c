@@ -15,8 +15,9 @@ static struct target random_target(uint64_t *seed) {
   const struct isa *isa = kernels_supported((int)draw_below(seed, KERNELS_MOST_ISAS + 1));
   const struct tuning *tuning = tuning_at((int)draw_below(seed, 8));
   const bool forces = draw_below(seed, 4) == 0;
+  const enum element_type type = (enum element_type)draw_below(seed, isa ? TYPE_COUNT : TYPE_BF16);
   return (struct target){
-      (isa ? isa : &wide_isa)->lists[draw_below(seed, TYPE_COUNT)], tuning ? tuning : tuning_at(0),
+      isa ? kernels_for(isa, type) : wide_isa.lists[type], tuning ? tuning : tuning_at(0),
       forces ? (enum strategy_kind)(STRATEGY_TILES + draw_below(seed, 3)) : STRATEGY_ANY};
 }
 
@@ -31,7 +32,7 @@ static struct trial random_trial(uint64_t *seed, int64_t largest) {
   struct trial t = {.target = random_target(seed)};
   struct product *p = &t.product;
   do {
-    p->dst_row_stride = 1;
+    *p = (struct product){.dst_row_stride = 1, .batch.items = 1};
     p->dst_col_stride = p->rows = draw_size(seed, largest);
     p->depth = draw_size(seed, largest);
     p->cols = draw_size(seed, largest);
@@ -82,7 +83,7 @@ static void assert_block_fits(const struct trial *t, struct block block) {
   const struct plan *plan = &t->plan;
   const struct strategy *s = &plan->strategy;
   const struct kernel *kernel = s->kernel;
-  const int64_t bytes = elements[t->target.kernels->type].bytes;
+  const int64_t bytes = t->target.kernels->word_bytes;
   const int64_t lhs_strips =
       divide_up(smaller(plan->panel_rows, block.rows.size), kernel->strip_width[LHS]);
   const int64_t rhs_strips = divide_up(block.cols.size, kernel->strip_width[RHS]);
@@ -114,13 +115,14 @@ TEST(plans_fit_the_workspace_for_any_size_and_reported_cache) {
 }
 
 TEST(blocks_cover_each_items_triangle_once) {
-  enum { LARGEST = 60, MOST_ITEMS = 5 };
+  enum { LARGEST = 60, MOST_ITEMS = 40 };
   uint64_t seed = 3;
   for (int i = 0; i < 300; i++) {
     const int64_t size = draw_size(&seed, LARGEST);
     const struct block_request request = {.rows = {size, 4, 16, 1},
                                           .cols = {size, 3, 99, 1},
                                           .depth = 1,
+                                          .depth_granule = 16,
                                           .depth_pieces = 1,
                                           .batch = draw_size(&seed, MOST_ITEMS),
                                           .triangle = (enum triangle)(i % 3),
@@ -132,10 +134,12 @@ TEST(blocks_cover_each_items_triangle_once) {
     for (int64_t id = 0; id < map.blocks; id++) {
       const struct block b = blockmap_block(&map, id);
       for (int64_t at = 0; at < b.rows.size * b.cols.size; at++) {
-        visits[b.item]
-              [(b.rows.start + at % b.rows.size) * size + b.cols.start + at / b.rows.size]++;
+        for (int64_t item = b.items.start; item < b.items.start + b.items.size; item++)
+          visits[item]
+                [(b.rows.start + at % b.rows.size) * size + b.cols.start + at / b.rows.size]++;
       }
-      if (request.triangle == TRIANGLE_LOWER) assert_true(b.rows.start >= b.cols.start);
+      if (request.triangle == TRIANGLE_LOWER && b.rows.size)
+        assert_true(b.rows.start >= b.cols.start);
     }
     for (int64_t at = 0; at < request.batch * size * size; at++) {
       const int64_t row = at / size % size;
@@ -155,7 +159,8 @@ TEST(a_tile_that_fits_the_shape_better_is_taken) {
                             .lhs = {NULL, 1, 16},
                             .rhs = {NULL, 100, 1},
                             .dst_row_stride = 1,
-                            .dst_col_stride = 16};
+                            .dst_col_stride = 16,
+                            .batch.items = 1};
   assert_int_equal(strategy_choose(&p, &target).kernel->tile[RHS], 12);
 }
 

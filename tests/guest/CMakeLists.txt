@@ -11,8 +11,8 @@ if(NOT GEMMSCOPE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   set(openblas_library ${OPENBLAS_LIBRARY})
 endif()
 
-add_library(test_sample_on_blas STATIC ../support/observe.c ../support/sample.c)
-target_compile_definitions(test_sample_on_blas PRIVATE THROUGH_CBLAS)
+add_library(test_sample_on_blas STATIC ../support/observe.c ../support/reference.c ../support/sample.c)
+target_compile_definitions(test_sample_on_blas PRIVATE THROUGH_CBLAS=1)
 target_link_libraries(test_sample_on_blas PUBLIC gemmscope_blas gemmscope_call test_child)
 
 foreach(host ${hosts})

@@ -16,7 +16,7 @@ class Packages(Case):
 
     def assert_bench_works_from(self, prefix):
         bench = prefix / "bin/bench"
-        self.assertIn(f"libgemmscope.so.0 => {prefix}", self.call("ldd", bench).stdout)
+        self.assertIn(f"libgemmscope_blas.so.0 => {prefix}", self.call("ldd", bench).stdout)
         self.call(bench, *f"--rows 512 --depth 512 --cols 512 {QUICK} --json r.json".split())
         self.assertGreater(load("r.json")["results"][0]["libraries"]["openblas"]["ratio"], 0)
         self.call(

@@ -34,8 +34,8 @@ static void check_arithmetic(real numbers[LANES + 4][LANES + 4]) {
     assert_true(in_order[i] == stored[i]);
   }
   vec_places places = {0};
-  for (int i = 0; i < LANES * WORDS_A_LANE; i++)
-    places[i] = (i / WORDS_A_LANE * 3 + 1) % LANES * WORDS_A_LANE + i % WORDS_A_LANE;
+  for (int i = 0; i < LANES * PLACES_A_LANE; i++)
+    places[i] = (i / PLACES_A_LANE * 3 + 1) % LANES * PLACES_A_LANE + i % PLACES_A_LANE;
   const vec permuted = vec_permute(v[1], places);
   for (int i = 0; i < LANES; i++) assert_true(permuted[i] == numbers[1][(i * 3 + 1) % LANES]);
   quad sums;

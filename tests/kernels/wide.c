@@ -3,7 +3,6 @@
 #include "kernels/geometry_32_registers.h"
 #include "kernels/vec_portable.h"
 
-#define ISA_NAME "wide"
-#define KERNELS TYPED(kernels_wide)
+#define ISA wide
 
 #include "kernels/template.h"

@@ -3,10 +3,11 @@
 
 #include "kernels/kernels.h"
 
-#define DECLARE_WIDE(ID, ...) extern const struct kernel_list kernels_wide_##ID;
-#define LIST_WIDE(ID, ...) &kernels_wide_##ID,
+extern const struct kernel_list kernels_wide_F32, kernels_wide_F64, kernels_wide_CF32,
+    kernels_wide_CF64;
 
-ELEMENT_TYPES(DECLARE_WIDE)
-static const struct isa wide_isa = {.name = "wide", .lists = {ELEMENT_TYPES(LIST_WIDE)}};
+static const struct isa wide_isa = {
+    .name = "wide",
+    .lists = {&kernels_wide_F32, &kernels_wide_F64, &kernels_wide_CF32, &kernels_wide_CF64}};
 
 #endif
