@@ -26,7 +26,7 @@ static const double no_slack_slowdown = 1.12;    // for just enough sums to hide
 static const double broadcasts_slowdown = 1.12;  // for a load at every multiply-add
 static const double detour_cycles = 50;          // to set up a copy, of any size
 static const double item_cycles = 30;            // to go on to a batch's next item, but in a run
-static const double interleaving_cycles = 1.2;   // for each vector of narrow elements
+static const double interleaving_cycles = 0.4;   // for each vector of narrow elements
 static const double diagonal_rows = 12;          // of a triangle, that are multiplied in vain
 
 // What the estimates share.
@@ -67,7 +67,7 @@ static double transpose_cycles(const struct model *m, int64_t lines, int64_t len
 // One step in depth of a row of tiles is bound by multiply-adds, loads or latency.
 static double step_cycles(const struct model *m, double vectors) {
   const double multiply_adds = vectors * m->cols * m->kernels->step_cost;
-  const double broadcasts = m->cols * (1 + type_is_complex(m->kernels->type));
+  const double broadcasts = m->cols * m->kernels->broadcast_cost;
   const double loads = (vectors * m->strips + broadcasts) * broadcasts_slowdown;
   return max2(max2(multiply_adds, loads) / 2, m->strips * m->latency);
 }

@@ -29,12 +29,12 @@ static int64_t dot_slab_bytes(const struct product *product, const struct kernel
 // often, and fewer suit the prefetchers, the more so the further away the lhs is.
 static int64_t stream_slab_depth(const struct product *product, const struct kernel_list *kernels) {
   enum { IN_L2_BYTES = 512 << 10, IN_L3_BYTES = 4 << 20, LEAST_SLAB_BYTES = 96 << 10 };
-  if (kernels_are_narrow(kernels)) return 16;  // it is packed, a few lines at a time
-  const int64_t column_bytes = product->lhs.depth_stride * kernels->word_bytes;
+  const int64_t column_bytes = product->lhs.depth_stride * kernels->element_bytes;
   const double bytes = (double)column_bytes * (double)product->depth;
+  const bool shares_sets = column_bytes % PAGE_BYTES == 0;  // of L1, which has a dozen ways at most
+  if (kernels_are_narrow(kernels)) return shares_sets && product->cols == 1 ? 4 : 16;  // is packed
   if (bytes <= IN_L3_BYTES && product->cols > 1) return 128;
   if (bytes <= IN_L2_BYTES) return 64;
-  const bool shares_sets = column_bytes % PAGE_BYTES == 0;  // of L1, which has a dozen ways at most
   if (bytes <= IN_L3_BYTES && !shares_sets) return 32;
   int64_t depth = product->cols == 1 ? 8 : product->cols <= 6 ? 16 : 32;
   while (bytes > IN_L3_BYTES && depth < 64 && depth * column_bytes < LEAST_SLAB_BYTES) depth *= 2;
@@ -42,12 +42,15 @@ static int64_t stream_slab_depth(const struct product *product, const struct ker
 }
 
 // One strip of the rhs meets a prepacked lhs only once, which is then best read straight through.
+// Two narrow ones outrun L2, and need each tile to stay in L1.
 static int64_t tiles_slab_depth(const struct product *product, const struct kernel_list *kernels) {
-  const bool is_long = is_prepacked(&product->lhs)
-                           ? product->cols <= kernels->kernels->tile[RHS]
-                           : product->lhs.outer_stride == 1 &&
-                                 product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
-  return (int64_t)kernels->slab_depth * (is_long ? 4 : 1);
+  const int64_t usual = kernels->slab_depth;
+  const int64_t strip = kernels->kernels->tile[RHS];
+  if (is_prepacked(&product->lhs))
+    return product->cols <= strip ? usual * 4 : product->cols < 2 * strip - 1 ? usual / 4 : usual;
+  const bool is_chained = product->lhs.outer_stride == 1 &&
+                          product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
+  return is_chained ? usual * 4 : usual;
 }
 
 int64_t slabs_depth(enum strategy_kind kind, const struct product *product,

@@ -135,13 +135,12 @@ static void consider(const struct product *product, const struct kernel_list *ke
   if (candidate->cycles < best->cycles) *best = *candidate;
 }
 
-// Null if any tile will do. Prepacking and triangles are made for the usual one.
+// Null if any tile will do. Prepacking is made for the usual one.
 static const struct kernel *required_kernel(enum strategy_kind kind, const struct product *product,
                                             const struct kernel_list *kernels) {
   if (kind == STRATEGY_DOT) return &kernels->kernels[FAMILY_DOT];
   if (kind == STRATEGY_BATCH) return &kernels->kernels[FAMILY_BATCH];
-  const bool is_chained = product_needs_chains(product, &kernels->kernels[FAMILY_CHAINS]);
-  return has_prepacked(product) || (product->triangle && !is_chained) ? kernels->kernels : NULL;
+  return has_prepacked(product) ? kernels->kernels : NULL;
 }
 
 static void consider_kinds(const struct product *product, const struct kernel_list *kernels,

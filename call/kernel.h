@@ -93,6 +93,7 @@ struct kernel_list {
   int group;                           // elements of an operand in one word
   bool widens;                         // a word has them wider than the caller's matrix does
   double step_cost;                    // of one vector's step, in multiply-adds
+  double broadcast_cost;               // of one word of the rhs, in loads
   const struct kernel_list *mirrored;  // for the operands exchanged
   // Each family's usual kernel is at that family's index, and any others follow.
   const struct kernel *kernels;

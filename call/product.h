@@ -46,6 +46,10 @@ struct refinements {
   double alpha_imaginary, beta_imaginary;
   int32_t zero_points[SIDES];
   bool conjugated[SIDES];
+  // A prepacked operand's lines, each summed over the whole depth; else null. Only the part of a
+  // product that starts at depth 0 takes them.
+  bool sums_are_taken;
+  const uint32_t *sums[SIDES];
 };
 
 // The items' matrices are evenly spaced from the first's, or else listed.
@@ -109,6 +113,7 @@ static inline void product_transpose(struct product *product) {
   EXCHANGE(product->lhs, product->rhs);
   EXCHANGE(product->refinements.zero_points[LHS], product->refinements.zero_points[RHS]);
   EXCHANGE(product->refinements.conjugated[LHS], product->refinements.conjugated[RHS]);
+  EXCHANGE(product->refinements.sums[LHS], product->refinements.sums[RHS]);
   EXCHANGE(product->batch.strides[LHS], product->batch.strides[RHS]);
   EXCHANGE(product->batch.lists[LHS], product->batch.lists[RHS]);
   product->triangle = triangle_transposed(product->triangle);

@@ -256,6 +256,7 @@ static void multiply_block(struct runner *runner, const struct block *block) {
   struct product part;
   aim_at_dst(runner, block, &part);
   void *const dst = part.dst;
+  const uint32_t *sums = runner->product->refinements.sums[LHS];
   for (int64_t depth = 0; depth < block->depth.size; depth += part.depth) {
     const struct span slab = next_part(block->depth, depth, plan->slab_depth);
     part.depth = slab.size;
@@ -267,6 +268,10 @@ static void multiply_block(struct runner *runner, const struct block *block) {
       part.rhs.data = rhs;
       part.dst = word_at(runner->job, dst, row * part.dst_row_stride);
       if (part.prefetch == PREFETCH_NEXT_LHS) point_at_next_panel(runner, tiled, rows, slab, &part);
+      if (sums) {
+        part.refinements.sums[LHS] = sums + rows.start;
+        part.refinements.sums_are_taken = slab.start > 0;
+      }
       resolve(runner, LHS, rows, slab, &part);
       trace_enter(runner->lane, STATE_KERNEL);
       multiply_part(runner->job, &part, rows.start - block->cols.start);

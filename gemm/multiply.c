@@ -13,6 +13,7 @@ struct gemmscope_packed {
   gemmscope_matrix matrix;  // as it was given, but for its data
   gemmscope_side side;
   struct operand operand;
+  uint32_t *sums;  // of each line of 8-bit strips, for the other operand's zero point; else null
 };
 
 struct layout {
@@ -94,10 +95,12 @@ INLINE struct task task_of(enum element_type type, const gemmscope_matrix *a,
   const bool conjugates_b = b->conjugate && type_is_complex(type);
   const double alpha = scalar_in(type, options->alpha[0]);
   const double beta = scalar_in(type, options->beta[0]);
-  const struct refinements refinements = {.alpha_imaginary = scalar_in(type, options->alpha[1]),
-                                          .beta_imaginary = scalar_in(type, options->beta[1]),
-                                          .zero_points = {a->zero_point, b->zero_point},
-                                          .conjugated = {conjugates_a, conjugates_b}};
+  const struct refinements refinements = {
+      .alpha_imaginary = scalar_in(type, options->alpha[1]),
+      .beta_imaginary = scalar_in(type, options->beta[1]),
+      .zero_points = {a->zero_point, b->zero_point},
+      .conjugated = {conjugates_a, conjugates_b},
+      .sums = {a->packed ? a->packed->sums : NULL, b->packed ? b->packed->sums : NULL}};
   return (struct task){
       .call = {.rows = a->rows,
                .depth = a->cols,
@@ -174,6 +177,28 @@ static bool make_copy(const struct kernel_list *kernels, int64_t outer, int64_t 
   return copy != NULL;
 }
 
+// From the strips, in which a word's four elements are side by side. Without memory it is null, and
+// each call finds the sums itself.
+static uint32_t *sum_lines(const struct operand *strips, int64_t outer, int64_t depth,
+                           bool is_signed) {
+  enum { GROUP = 4 };
+  const int64_t width = strips->depth_stride;
+  const int64_t steps = divide_up(depth, GROUP);
+  uint32_t *sums = calloc((size_t)round_up(outer, width), sizeof *sums);
+  for (int64_t first = 0; sums && first < outer; first += width) {
+    const uint32_t *words = (const uint32_t *)strips->data + first / width * strips->tile_stride;
+    const int64_t lines = smaller(outer - first, width);
+    for (int64_t step = 0; step < steps; step++, words += width) {
+      for (int64_t line = 0; line < lines; line++) {
+        const uint32_t biased = words[line] ^ (is_signed ? 0x80808080 : 0);
+        const uint32_t pairs = (biased & 0xff00ff) + (biased >> 8 & 0xff00ff);
+        sums[first + line] += (pairs & 0xffff) + (pairs >> 16) - (is_signed ? GROUP * 128 : 0);
+      }
+    }
+  }
+  return sums;
+}
+
 gemmscope_status gemmscope_pack(const gemmscope_matrix *matrix, gemmscope_side side,
                                 gemmscope_packed **packed) {
   if (!packed) return GEMMSCOPE_BAD_PACKED;
@@ -204,12 +229,16 @@ gemmscope_status gemmscope_pack(const gemmscope_matrix *matrix, gemmscope_side s
     free(made);
     return GEMMSCOPE_NO_MEMORY;
   }
+  if (type_is_integer(type) && is_prepacked(&made->operand))
+    made->sums = sum_lines(&made->operand, call.rows, call.depth, type == TYPE_I8);
   made->matrix.data = NULL;
   *packed = made;
   return GEMMSCOPE_OK;
 }
 
 void gemmscope_packed_free(gemmscope_packed *packed) {
-  if (packed) free((void *)packed->operand.data);
+  if (!packed) return;
+  free((void *)packed->operand.data);
+  free(packed->sums);
   free(packed);
 }

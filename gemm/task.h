@@ -22,7 +22,9 @@ static inline __attribute__((always_inline)) void task_complete_product(const st
       (struct refinements){refinements->alpha_imaginary,
                            refinements->beta_imaginary,
                            {refinements->zero_points[flipped], refinements->zero_points[!flipped]},
-                           {refinements->conjugated[flipped], refinements->conjugated[!flipped]}};
+                           {refinements->conjugated[flipped], refinements->conjugated[!flipped]},
+                           false,
+                           {refinements->sums[flipped], refinements->sums[!flipped]}};
   const struct batch *batch = &task->batch;
   product->batch =
       (struct batch){batch->items,

@@ -5,7 +5,7 @@
 //   tile_step_sums(sums, column, factors), dot_step_sums(sums, row, factors)  a step in depth
 //   load_along_depth(side, p, count)  `count` <= STEP_ELEMENTS elements as words, and then zeros
 //   vec_times(v, scalar), word_times(word, scalar)
-//   multiply_add(a, b, c)             the instruction that sets the peak
+//   peak_step(peak_sums, v)           the instruction that sets the peak, which nothing can hoist
 #ifndef KERNELS_ARITHMETIC_H
 #define KERNELS_ARITHMETIC_H
 
@@ -14,6 +14,7 @@
 #if !IS_NARROW
 #define WIDENS 0
 #define GROUP 1
+#define FLIPS false
 #endif
 
 enum { STEP_ELEMENTS = LANES * GROUP };
@@ -54,15 +55,21 @@ INLINE struct scalar beta_of(const struct product *product) {
 #if IS_COMPLEX
 #include "kernels/arithmetic_complex.h"
 #else
-typedef vec sums, factors;
+// Sums that changed type on the way into a loop would be copied at every step by gcc 12.
+#if IS_INTEGER
+typedef vec_places sums;
+#else
+typedef vec sums;
+#endif
+typedef vec factors;
 
-INLINE sums sums_zero(void) { return vec_broadcast(0); }
+INLINE sums sums_zero(void) { return (sums){0}; }
 INLINE sums sums_plus(sums a, sums b) { return PLUS(a, b); }
 INLINE factors factors_of(vec v) { return v; }
 
 INLINE vec sums_total(sums sum, const struct product *product) {
   (void)product;
-  return sum;
+  return (vec)sum;
 }
 
 INLINE vec vec_times(vec v, struct scalar scalar) {
@@ -85,7 +92,9 @@ INLINE vec load_along_depth(enum side side, const element *p, int64_t count) {
 #endif
 
 #ifndef HAS_DOT
-INLINE vec multiply_add(vec a, vec b, vec c) { return vec_fma(a, b, c); }
+typedef vec peak_sums;
+
+INLINE vec peak_step(vec sum, vec v) { return vec_fma(sum, v, v); }
 
 #if !IS_COMPLEX
 INLINE factors factors_at(const word *p) { return vec_broadcast(*p); }
@@ -95,7 +104,7 @@ INLINE sums tile_step_sums(sums sum, vec column, factors factor) {
 }
 
 INLINE sums dot_step_sums(sums sum, vec row, factors factor) {
-  return vec_fma_in_order(row, factor, sum);
+  return WIDENS ? vec_fma(row, factor, sum) : vec_fma_in_order(row, factor, sum);
 }
 #endif
 #endif

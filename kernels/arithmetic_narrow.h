@@ -4,10 +4,12 @@
 
 typedef uint32_t vec_bits __attribute__((vector_size(sizeof(vec))));
 
-INLINE bool is_signed(enum side side) {
-  const enum element_type type = TYPED(TYPE);
-  return type == TYPE_I8 || type == (side == LHS ? TYPE_I8U8 : TYPE_U8I8);
-}
+enum {
+  LHS_IS_SIGNED = TYPED(TYPE) == TYPE_I8 || TYPED(TYPE) == TYPE_I8U8,
+  RHS_IS_SIGNED = TYPED(TYPE) == TYPE_I8 || TYPED(TYPE) == TYPE_U8I8,
+};
+
+INLINE bool is_signed(enum side side) { return side == LHS ? LHS_IS_SIGNED : RHS_IS_SIGNED; }
 
 INLINE vec vec_of_bits(uint32_t bits) { return (vec)((vec_bits){0} + bits); }
 
@@ -48,7 +50,7 @@ INLINE vec load_across(enum side side, const element *p, int64_t count, int64_t 
 // Where the instruction lacks this pairing of signs, one operand takes the other sign, which moves
 // its zero point by 128. That is the operand that is read in place, since the correction needs the
 // sums of the other one.
-#define FLIPS (!DOT_TAKES(is_signed(LHS), is_signed(RHS)))
+#define FLIPS (!DOT_TAKES(LHS_IS_SIGNED, RHS_IS_SIGNED))
 
 INLINE vec flipped(vec v) { return FLIPS ? (vec)((vec_bits)v ^ 0x80808080) : v; }
 
@@ -59,14 +61,22 @@ INLINE factors factors_at(const word *p) {
 }
 
 INLINE sums tile_step_sums(sums sum, vec column, factors factor) {
-  return vec_dot(column, is_signed(LHS), factor, is_signed(RHS) != FLIPS, sum);
+  return (sums)vec_dot(column, is_signed(LHS), factor, is_signed(RHS) != FLIPS, (vec)sum);
 }
 
 INLINE sums dot_step_sums(sums sum, vec row, factors factor) {
-  return vec_dot(flipped(row), is_signed(LHS) != FLIPS, factor, is_signed(RHS), sum);
+#ifdef HAS_DOT_IN_ORDER
+  return vec_dot_in_order(row, factor, sum);
+#else
+  return (sums)vec_dot(flipped(row), is_signed(LHS) != FLIPS, factor, is_signed(RHS), (vec)sum);
+#endif
 }
 
-INLINE vec multiply_add(vec a, vec b, vec c) { return tile_step_sums(c, a, b); }
+typedef sums peak_sums;
+
+INLINE sums peak_step(sums sum, vec v) { return tile_step_sums(sum, (vec)sum, v); }
+#else
+#define FLIPS false
 #endif
 
 #endif

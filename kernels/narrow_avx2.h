@@ -34,9 +34,15 @@ INLINE vec vec_load_extended(const element *p, bool is_signed) {
   return (vec)(is_signed ? _mm256_cvtepi8_epi32(elements) : _mm256_cvtepu8_epi32(elements));
 }
 
-// As one statement, since there is only one register to spare for the products.
 INLINE vec vec_dot(vec a, bool a_is_signed, vec b, bool b_is_signed, vec c) {
   (void)a_is_signed, (void)b_is_signed;
+  return PLUS(c, (vec)_mm256_madd_epi16((__m256i)a, (__m256i)b));
+}
+
+// Given the intrinsics, gcc 12 gathers a dot tile's products until its sums spill.
+#define HAS_DOT_IN_ORDER 1
+
+INLINE vec_places vec_dot_in_order(vec a, vec b, vec_places c) {
   vec products;
   __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
                    : "+x"(c), "=&x"(products)

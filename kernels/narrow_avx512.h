@@ -26,18 +26,38 @@ INLINE vec vec_load_extended(const element *p, bool is_signed) {
                           : _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)p)));
 }
 
-// Given the intrinsics, gcc 12 copies every sum at every step.
-INLINE vec vec_dot(vec a, bool a_is_signed, vec b, bool b_is_signed, vec c) {
-  (void)b_is_signed;
+#define HAS_INTERLEAVING 1
+
+// Unpacking works within 128 bits, so each line's parts first go to where they will be taken from.
+INLINE void vec_load_interleaved(const element *p, int64_t stride, vec v[GROUP]) {
+  const __m512i places =
+      IS_INTEGER ? _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)
+                 : _mm512_setr_epi32(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+  __m512i lines[GROUP];
+  UNROLLED (i, GROUP, GROUP)
+    lines[i] = _mm512_permutexvar_epi32(places, _mm512_loadu_si512(p + i * stride));
 #if IS_INTEGER
-  __asm__ volatile("vpdpbusd %2, %1, %0"
-                   : "+v"(c)
-                   : "v"(a_is_signed ? b : a), "v"(a_is_signed ? a : b));
+  const __m512i pairs[] = {
+      _mm512_unpacklo_epi8(lines[0], lines[1]), _mm512_unpacklo_epi8(lines[2], lines[3]),
+      _mm512_unpackhi_epi8(lines[0], lines[1]), _mm512_unpackhi_epi8(lines[2], lines[3])};
 #else
-  (void)a_is_signed;
-  __asm__ volatile("vdpbf16ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+  const __m512i *pairs = lines;
 #endif
-  return c;
+  UNROLL
+  for (int i = 0; i < GROUP; i += 2) {
+    v[i] = (vec)_mm512_unpacklo_epi16(pairs[i], pairs[i + 1]);
+    v[i + 1] = (vec)_mm512_unpackhi_epi16(pairs[i], pairs[i + 1]);
+  }
+}
+
+INLINE vec vec_dot(vec a, bool a_is_signed, vec b, bool b_is_signed, vec c) {
+  (void)a_is_signed, (void)b_is_signed;
+#if IS_INTEGER
+  return (vec)_mm512_dpbusd_epi32((__m512i)c, (__m512i)(a_is_signed ? b : a),
+                                  (__m512i)(a_is_signed ? a : b));
+#else
+  return _mm512_dpbf16_ps(c, (__m512bh)a, (__m512bh)b);
+#endif
 }
 #else
 #define WIDENS 1

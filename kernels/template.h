@@ -77,16 +77,15 @@ static double saturate_fma(int64_t iterations) {
   enum { SUMS = USUAL_VECTORS * USUAL_COLS * PARTS };
   volatile real opaque = (real)0.5;
   const vec factor = vec_broadcast(opaque);
-  vec sum[SUMS];
+  peak_sums sum[SUMS];
   UNROLL
-  for (int i = 0; i < SUMS; i++) sum[i] = vec_broadcast(opaque);
+  for (int i = 0; i < SUMS; i++) sum[i] = (peak_sums)vec_broadcast(opaque);
   for (int64_t step = 0; step < iterations; step++) {
     UNROLL
-    for (int i = 0; i < SUMS; i++)
-      sum[i] = multiply_add(sum[i], factor, GROUP > 1 ? sum[i] : factor);
+    for (int i = 0; i < SUMS; i++) sum[i] = peak_step(sum[i], factor);
   }
   UNROLL
-  for (int i = 0; i < SUMS; i++) opaque = sum[i][0];
+  for (int i = 0; i < SUMS; i++) opaque = (real)sum[i][0];
   return 2.0 * SUMS * STEP_ELEMENTS * PARTS * (double)iterations;
 }
 
@@ -173,6 +172,7 @@ const struct kernel_list LIST_OF(KERNELS_TYPE) = {
     .group = GROUP,
     .widens = WIDENS,
     .step_cost = IS_INTEGER && WIDENS ? 1.3 : PARTS,
+    .broadcast_cost = FLIPS ? 2 : PARTS,
     .mirrored = &LIST_OF(MIRRORED_TYPE),
     .kernels = kernels,
     .count = sizeof kernels / sizeof *kernels,

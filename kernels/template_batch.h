@@ -121,12 +121,17 @@ INLINE int64_t pack_items(const struct product *whole, int64_t items, word *pack
   return items;
 }
 
+INLINE struct strips item_strips(const struct product *item, int64_t rows) {
+  if (rows <= LANES) return strips_of(item, widest_for(1));
+  return rows <= 2 * (int64_t)LANES ? strips_of(item, widest_for(2)) : strips_of(item, USUAL_COLS);
+}
+
 // Each tile of the first item, and the same tile of the others.
 INLINE void run_through_items(const struct product *part, struct run *run, int64_t items) {
   const struct tile_size tile = {USUAL_ROWS, USUAL_COLS};
   for (int64_t row = 0; row < part->rows; row += tile.rows) {
     const int64_t rows = at_most(part->rows - row, tile.rows);
-    const struct strips strips = strips_across(tile, part, rows);
+    const struct strips strips = item_strips(part, rows);
     struct place at = {(const word *)part->lhs.data + row, part->rhs.data, (word *)part->dst + row};
     for (int64_t strip = 0; strip < strips.count[0] + strips.count[1]; strip++) {
       const int64_t cols = strips.width[strip >= strips.count[0]];
@@ -139,24 +144,27 @@ INLINE void run_through_items(const struct product *part, struct run *run, int64
 
 static void multiply_batch(const struct product *product) {
 #if IS_REAL
-  const int64_t at_once = items_a_vector(product);
-  if (at_once) {
-    multiply_sharing_vectors(product, at_once);
+  const int64_t sharing = items_a_vector(product);
+  if (sharing) {
+    multiply_sharing_vectors(product, sharing);
     return;
   }
 #endif
-  enum { IN_L1 = (12 << 10) / sizeof(word) };
+  enum { IN_L1 = (20 << 10) / sizeof(word) };
   _Alignas(vec) word packed[KERNEL_BATCH_PACKED_BYTES / sizeof(word)];
   const int64_t *strides = product->batch.strides;
   const int64_t item_words =
       (product->rows + product->cols) * product->depth + product->rows * product->cols;
+  const struct strips strips = item_strips(product, product->rows);
+  const bool is_one_tile = product->rows <= USUAL_ROWS && strips.count[0] + strips.count[1] == 1;
+  const int64_t at_once = is_one_tile ? product->batch.items : IN_L1 / item_words + 1;
   struct product part = *product;
   struct run run = {.lhs_step = strides[LHS],
                     .rhs_step = strides[RHS],
                     .dst_step = strides[DST],
                     .edge_lanes = edge_lanes_of(product)};
   for (int64_t first = 0, items; first < product->batch.items; first += items) {
-    items = at_most(product->batch.items - first, IN_L1 / item_words + 1);
+    items = at_most(product->batch.items - first, at_once);
     part.lhs.data = (const word *)product->lhs.data + first * strides[LHS];
     part.rhs.data = (const word *)product->rhs.data + first * strides[RHS];
     part.dst = (word *)product->dst + first * strides[DST];

@@ -48,7 +48,7 @@ INLINE void store_dots(const sums sum[DOT_ROWS], word *dst, int64_t row_stride, 
   const bool adds = !is_zero(beta_of(product));
   const word beta = word_times(1, beta_of(product));
   quad dots;
-  vec_sum4(sum, &dots);
+  vec_sum4((vec[]){(vec)sum[0], (vec)sum[1], (vec)sum[2], (vec)sum[3]}, &dots);
   dots *= word_times(1, alpha_of(product));
   if (rows == DOT_ROWS && row_stride == 1) {
     if (adds) dots += beta * *(quad *)dst;

@@ -283,6 +283,30 @@ INLINE bool goes_across(struct tile_size tile, const struct product *product) {
          (product->rows + product->depth) * product->cols <= IN_L1;
 }
 
+// With one column, every vector is loaded or stored for one multiply-add, and one that straddles
+// cache lines costs double. A short first tile aligns the rest: of the lhs if it can, or of dst.
+INLINE int64_t head_rows(struct tile_size tile, const struct product *product) {
+  const bool by_lhs = product->depth > 2 && product->lhs.depth_stride % LANES == 0;
+  if (product->cols > 1 || product->lhs.tile_stride || product->rows < 2 * tile.rows ||
+      (!by_lhs && product->depth > 8))
+    return 0;
+  return (int64_t)(-(uintptr_t)(by_lhs ? product->lhs.data : product->dst) / sizeof(word) % LANES);
+}
+
+static __attribute__((noinline)) void multiply_with_head(loop_function *down,
+                                                         const struct product *product,
+                                                         struct run *run, int64_t head) {
+  struct product rest = *product;
+  run->edge_lanes = head;
+  function_for(FETCH_NOTHING, run, head, 1)(product, run, product->lhs.data, product->rhs.data,
+                                            product->dst, 1);
+  rest.rows -= head;
+  rest.lhs.data = (const word *)rest.lhs.data + head;
+  rest.dst = (word *)rest.dst + head;
+  run->edge_lanes = edge_lanes_of(&rest);
+  down(&rest, run);
+}
+
 // The two loops stay out of line, so that a product of one tile pays for neither.
 INLINE void multiply(struct tile_size tile, loop_function *down, loop_function *across,
                      const struct product *product) {
@@ -298,6 +322,8 @@ INLINE void multiply(struct tile_size tile, loop_function *down, loop_function *
     one_tile(product, &run, at.lhs, at.rhs, at.dst, 1);
   } else if (goes_across(tile, product)) {
     across(product, &run);
+  } else if (tile.cols == 1 && head_rows(tile, product)) {
+    multiply_with_head(down, product, &run, head_rows(tile, product));
   } else {
     down(product, &run);
   }

@@ -81,6 +81,14 @@ INLINE void pack_by_transposing(const struct packing *packing, const struct oper
     const word *in = (const word *)source->data + o * stride;
     const int64_t count = at_most(packing->outer - o, width);
     int64_t i = 0;
+    for (; depth == 1 && i + LANES <= count;
+         i += LANES) {  // a word at a time is quicker than shuffling
+      const word *line = in + i * stride;
+      UNROLLED (j, LANES, LANES) {
+        out[i + j] = *line;
+        line = step_on(line, stride);
+      }
+    }
     for (; i + LANES <= count; i += LANES)
       transpose_lines(out + i, (struct lines){in + i * stride, stride, LANES}, depth, width);
     if (i < count)

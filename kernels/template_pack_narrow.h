@@ -56,6 +56,13 @@ INLINE void interleave_step(enum side side, word *out, const element *in, int64_
       __builtin_prefetch(in + (COPY_STREAMS + d) * stride + i);
   }
   int64_t i = 0;
+#ifdef HAS_INTERLEAVING
+  for (; depth >= GROUP && i + STEP_ELEMENTS <= count; i += STEP_ELEMENTS) {
+    vec words[GROUP];
+    vec_load_interleaved(in + i, stride, words);
+    UNROLLED (v, GROUP, GROUP) vec_store(out + i + v * LANES, words[v]);
+  }
+#endif
   for (; i + LANES <= count; i += LANES)
     vec_store(out + i, load_across(side, in + i, LANES, stride, depth));
   if (i < count)
@@ -65,18 +72,22 @@ INLINE void interleave_step(enum side side, word *out, const element *in, int64_
 INLINE void pack_by_interleaving(enum side side, const struct packing *packing,
                                  const struct operand *source, int64_t width) {
   const int64_t stride = source->depth_stride;
-  for (int64_t first = 0; first < packing->depth; first += COPY_STREAMS) {
-    const int64_t end = at_most(first + COPY_STREAMS, packing->depth);
-    word *strip = packing->packed;
-    for (int64_t o = 0; o < packing->outer; o += width, strip += packing->strip_stride) {
-      for (int64_t d = first; d < end; d += GROUP) {
-        const element *in = (const element *)source->data + d * stride + o;
-        word *out = strip + d / GROUP * width;
-        if (o + width <= packing->outer && d + GROUP <= end) {
-          interleave_step(side, out, in, stride, width, GROUP);
-        } else {
-          interleave_step(side, out, in, stride, at_most(packing->outer - o, width), end - d);
-        }
+  const struct packing to = *packing;  // which no store can then change
+  const element *data = source->data;
+  for (int64_t first = 0; first < to.depth; first += COPY_STREAMS) {
+    const int64_t lines = at_most(to.depth - first, COPY_STREAMS);
+    const element *in = data + first * stride;
+    word *out = (word *)to.packed + steps_of(first) * width;
+    int64_t o = 0;
+    for (; lines == COPY_STREAMS && o + width <= to.outer; o += width, out += to.strip_stride) {
+      UNROLLED (step, COPY_STREAMS / GROUP, COPY_STREAMS / GROUP)
+        interleave_step(side, out + step * width, in + step * GROUP * stride + o, stride, width,
+                        GROUP);
+    }
+    for (; o < to.outer; o += width, out += to.strip_stride) {
+      for (int64_t d = 0; d < lines; d += GROUP) {
+        interleave_step(side, out + d / GROUP * width, in + d * stride + o, stride,
+                        at_most(to.outer - o, width), lines - d);
       }
     }
   }

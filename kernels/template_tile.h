@@ -76,7 +76,7 @@ INLINE void write_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS]
 
 INLINE void store_tile(struct tile_shape shape, sums unfinished[MOST_COLS][MOST_VECTORS],
                        const struct product *product, word *column, int64_t stride, vec_edge edge) {
-#if IS_COMPLEX
+#if IS_COMPLEX || IS_INTEGER
   vec sum[MOST_COLS][MOST_VECTORS];
   FOR_EACH_SUM (shape, c, v) {
     sum[c][v] = sums_total(unfinished[c][v], product);

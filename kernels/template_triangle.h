@@ -6,7 +6,8 @@
 #include "kernels/template_reduce.h"
 #include "kernels/template_tile.h"
 
-// Columns go in bands. One that crosses the diagonal does so within a band's width and a tile.
+// Columns go in bands. One that crosses the diagonal does so within a band's width and a tile. Any
+// tile taller than the usual one is only for one or two columns, and so as many rows.
 enum {
   WIDEST_BAND = LANES > MOST_COLS ? LANES : MOST_COLS,
   TALLEST_CROSSING = (WIDEST_BAND + LANES - 1) / LANES * LANES + LANES + USUAL_ROWS,
@@ -115,6 +116,14 @@ INLINE void multiply_band(struct clipping *c, struct range cols) {
   if (is_lower) multiply_inside(c, (struct range){crossing.end, rows}, cols.first);
 }
 
+// Narrow bands waste less on the diagonal, and whole strips read a large lhs less often.
+INLINE int64_t band_width(const struct kernel *kernel, const struct product *product) {
+  enum { MANY_COLS = 128, FEWEST = 8 };
+  if (product->rhs.tile_stride || kernel->family == FAMILY_DOT) return kernel->tile[RHS];
+  const bool is_widest = product->cols <= MOST_COLS || product->cols > MANY_COLS;
+  return at_least(LANES, is_widest ? MOST_COLS : FEWEST);
+}
+
 static void multiply_triangle(const struct kernel *kernel, const struct product *product,
                               int64_t below) {
   struct clipping c;
@@ -126,10 +135,7 @@ static void multiply_triangle(const struct kernel *kernel, const struct product 
   operand_point(&c.part.lhs, NULL, &product->lhs);
   operand_point(&c.part.rhs, NULL, &product->rhs);
   const int64_t cols = product->cols;
-  const bool by_strips = product->rhs.tile_stride || kernel->family == FAMILY_DOT;
-  const int64_t band = by_strips           ? kernel->tile[RHS]
-                       : cols <= MOST_COLS ? cols
-                                           : at_least(LANES, 8);
+  const int64_t band = band_width(kernel, product);
   const int64_t first = at_most(at_least(below, 0), cols);
   const int64_t end = at_most(at_least(below + product->rows, 0), cols);
   int64_t col = first == cols ? cols : first - first % band;

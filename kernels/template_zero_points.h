@@ -9,24 +9,28 @@ INLINE vec add_elements(enum side side, vec sum, vec words) {
   return vec_dot(words, is_signed(side), vec_of_bits(UINT32_MAX / FIELD), ones_are_signed, sum);
 }
 
+INLINE vec load_line(enum side side, const void *line, int64_t at, int64_t count, bool are_words) {
+  if (!are_words) return load_along_depth(side, (const element *)line + at, count);
+  return vec_load_edge((const word *)line + at, vec_edge_of(count), 0);
+}
+
 // Of up to four lines that lie along the depth, as words or as elements.
 INLINE void sum_lines(enum side side, const char *first, int64_t stride_bytes, int64_t lines,
                       int64_t length, bool are_words, word *totals) {
   const int64_t step = are_words ? LANES : STEP_ELEMENTS;
+  const char *starts[4];
+  UNROLLED (i, 4, 4) starts[i] = first + at_most(i, lines - 1) * stride_bytes;
   vec sum[4];
   UNROLL
-  for (int i = 0; i < 4; i++) sum[i] = sums_zero();
-  for (int64_t at = 0; at < length; at += step) {
-    const int64_t count = at_most(length - at, step);
-    UNROLL
-    for (int i = 0; i < 4; i++) {
-      const void *line = first + at_most(i, lines - 1) * stride_bytes;
-      sum[i] =
-          add_elements(side, sum[i],
-                       are_words ? vec_load_edge((const word *)line + at, vec_edge_of(count), 0)
-                                 : load_along_depth(side, (const element *)line + at, count));
-    }
+  for (int i = 0; i < 4; i++) sum[i] = vec_of_bits(0);
+  int64_t at = 0;
+  for (; at + step <= length; at += step) {
+    UNROLLED (i, 4, 4)
+      sum[i] = add_elements(side, sum[i], load_line(side, starts[i], at, step, are_words));
   }
+  UNROLLED (i, at < length ? 4 : 0, 4)
+    sum[i] = add_elements(side, sum[i],
+                          load_line(side, starts[i], at, (length - at) & (step - 1), are_words));
   vec_sum4(sum, (quad *)totals);
 }
 
@@ -36,7 +40,7 @@ INLINE vec sum_strip(enum side side, const word *strip, int64_t stride, int64_t 
   const vec_edge edge = vec_edge_of(lines);
   vec sum[4];
   UNROLL
-  for (int i = 0; i < 4; i++) sum[i] = sums_zero();
+  for (int i = 0; i < 4; i++) sum[i] = vec_of_bits(0);
   for (int64_t step = 0; step < steps; step += 4) {
     UNROLLED (i, steps - step, 4)
       sum[i] = add_elements(side, sum[i], vec_load_edge(strip + (step + i) * stride, edge, 0));
@@ -68,7 +72,14 @@ INLINE void sum_operand(enum side side, const struct product *product, int64_t f
 // dst[i along + j across] += terms[i], for i < count and j < other_count.
 static void add_terms(word *dst, int64_t along, int64_t across, const word *terms, int64_t count,
                       int64_t other_count) {
-  for (int64_t j = 0; along == 1 && j < other_count; j++) add_line(dst + j * across, terms, count);
+  for (int64_t i = 0; along == 1 && i < count; i += LANES) {
+    const vec_edge edge = vec_edge_of(at_most(count - i, LANES));
+    const vec term = vec_load(terms + i);
+    for (int64_t j = 0; j < other_count; j++) {
+      word *at = dst + i + j * across;
+      vec_store_edge(at, PLUS(vec_load_edge(at, edge, 0), term), edge);
+    }
+  }
   for (int64_t i = 0; along != 1 && i < count; i++) {
     word *line = dst + i * along;
     int64_t j = 0;
@@ -87,19 +98,25 @@ INLINE void correct_side(enum side side, const struct product *product, int64_t 
   for (int64_t first = 0; factor && first < product->outer[side]; first += width) {
     const int64_t lines = at_most(product->outer[side] - first, width);
     word terms[MOST_LINES + LANES];
-    sum_operand(side, product, first, lines, width, terms);
+    const struct refinements *refinements = &product->refinements;
+    if (side == LHS && refinements->sums[LHS]) {
+      for (int64_t i = 0; i < lines; i++)
+        terms[i] = refinements->sums_are_taken ? 0 : refinements->sums[LHS][first + i];
+    } else {
+      sum_operand(side, product, first, lines, width, terms);
+    }
     for (int64_t i = 0; i < lines; i++) terms[i] = constant - factor * terms[i];
     add_terms((word *)product->dst + first * strides[side], strides[side], strides[!side], terms,
               lines, product->outer[!side]);
   }
 }
 
-// `in_place` is the side whose sign the kernel may flip. If it is a plain matrix, it goes a piece
-// at a time, and is still in cache for its sums.
+// `in_place` is the side whose sign the kernel may flip. It goes a piece at a time, so that its
+// lines are still in cache for their sums, and so is dst.
 static void multiply_with_zero_points(void (*multiply_plainly)(const struct product *),
                                       const struct product *product, enum side in_place,
                                       int64_t lhs_width, int64_t rhs_width) {
-  enum { PIECE_BYTES = 32 << 10, GRANULE = 24 };
+  enum { PIECE_BYTES = 32 << 10, GRANULE = 24 };  // whole strips and dot tiles
   const int32_t *zero_points = product->refinements.zero_points;
   uint32_t offsets[SIDES] = {(uint32_t)zero_points[LHS], (uint32_t)zero_points[RHS]};
   if (FLIPS) offsets[in_place] += is_signed(in_place) ? 128U : -128U;
@@ -111,14 +128,18 @@ static void multiply_with_zero_points(void (*multiply_plainly)(const struct prod
       (uint32_t)product->depth * (uint32_t)zero_points[LHS] * (uint32_t)zero_points[RHS];
   const struct operand *operand = &product->operands[in_place];
   const int64_t outer = product->outer[in_place];
-  const int64_t lines = offsets[!in_place] && !operand->tile_stride
-                            ? (PIECE_BYTES / GRANULE / product->depth + 1) * GRANULE
-                            : outer;
+  const int64_t line_bytes =
+      product->outer[!in_place] * (int64_t)sizeof(word) + (offsets[!in_place] ? product->depth : 0);
+  const int64_t lines =
+      at_least(PIECE_BYTES / GRANULE / line_bytes, in_place == LHS ? 1 : 4) * GRANULE;
+  const int64_t strip_stride = operand->tile_stride * (int64_t)sizeof(word);
   const int64_t dst_stride = in_place == LHS ? product->dst_row_stride : product->dst_col_stride;
   struct product piece = *product;
   for (int64_t first = 0; first < outer; first += lines) {
     piece.outer[in_place] = at_most(outer - first, lines);
-    piece.operands[in_place].data = (const element *)operand->data + first * operand->outer_stride;
+    piece.operands[in_place].data =
+        (const element *)operand->data +
+        (strip_stride ? first / rhs_width * strip_stride : first * operand->outer_stride);
     piece.dst = (word *)product->dst + first * dst_stride;
     multiply_plainly(&piece);
     correct_side(LHS, &piece, lhs_width, offsets[RHS], constant);

@@ -24,6 +24,8 @@
 //   vec_load_extended(p, is_signed)  LANES elements, each in the low bits of a word, if GROUP > 1
 //   vec_dot(a, a_is_signed, b, b_is_signed, c)  if HAS_DOT, in place of vec_fma: c + each
 //                                word's sum of products, for the signs that DOT_TAKES
+//   vec_load_interleaved(p, stride, v)  if HAS_INTERLEAVING: v[GROUP] from a vector of each of
+//                                GROUP lines, which is quicker than extending them
 //   copy_padded(buffer, p, bytes)    fills a vector's room with so many bytes, and then zeros
 #ifndef KERNELS_WORD_H
 #define KERNELS_WORD_H

@@ -207,15 +207,16 @@ static int64_t quickest_call_ns(call_loop *loop, struct operands *operands) {
   return quickest_ns;
 }
 
-// A library's batched names are not always quicker than a loop. OpenBLAS 0.3.34's strided one
-// refuses valid calls.
+// A library's batched names are not always quicker than a loop. Of OpenBLAS 0.3.34's, one refuses
+// valid calls, and the other crashes on small ones.
 static call_loop *way_for_batch(const struct library *library, const struct spelling *s,
                                 struct operands *operands, call_loop *single, call_loop *strided) {
   const char *letter = call_element(&operands->spec.call)->blas_letter;
   const bool is_openblas =
       library_function(library, make_label("%sopenblas_get_config%s", s->prefix, s->suffix).text);
+  if (is_openblas) return single;
   const char *file = loader_file_of(as_address(prepared.single));
-  prepared.strided = is_openblas ? NULL : spelled(library, s, letter, "gemm_batch_strided");
+  prepared.strided = spelled(library, s, letter, "gemm_batch_strided");
   prepared.grouped = spelled(library, s, letter, "gemm_batch");
   const bool has_strided = prepared.strided && loader_file_of(as_address(prepared.strided)) == file;
   const bool has_grouped = prepared.grouped && loader_file_of(as_address(prepared.grouped)) == file;

@@ -58,7 +58,10 @@ static double complex result_at(const struct operands *operands, int64_t index) 
 // any order of sums makes, and far less than a lower precision does.
 static double element_tolerance(const struct operand_spec *spec) {
   const struct call *call = &spec->call;
-  const double magnitude = fabs(call->alpha) * ((double)call->depth + 8) + 2 * fabs(call->beta);
+  // syrk's diagonal adds up squares, and so rounds larger sums.
+  const double growth = call->triangle ? 1 + sqrt((double)call->depth) / 8 : 1;
+  const double magnitude =
+      fabs(call->alpha) * ((double)call->depth + 8) * growth + 2 * fabs(call->beta);
   return spec->is_extreme ? 0
                           : type_operations(call->type) * call_element(call)->epsilon * magnitude;
 }

@@ -10,8 +10,13 @@ from tests.support.harness import BLAS, SOURCE, Case, files, load
 NETLIB = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH") / "blas"
 
 
+# For each type's letter and level of BLAS, the routines that we replace.
+REPLACED = [(letter, 3, ["gemm", "syrk"] if letter in "sd" else ["gemm"]) for letter in "sdcz"]
+REPLACED += [(letter, 2, ["gemv"]) for letter in "sd"]
+
+
 class Netlib(Case):
-    def run_tester(self, program, input_file, symbol):
+    def run_tester(self, program, input_file, routines):
         done = self.call(
             NETLIB / program,
             input=(NETLIB / input_file).read_text(),
@@ -21,25 +26,26 @@ class Netlib(Case):
         )
         report = done.stdout + "".join(Path(name).read_text() for name in files())
         self.assertNotIn("FAIL", report)
-        self.assertRegex(report, rf"{symbol} +PASSED THE TESTS OF ERROR-EXITS")
         # Only our library prints statistics, so these calls went to it.
-        self.assertGreater(int(re.search(r"statistics: (\d+) calls", done.stderr)[1]), 5000)
+        self.assertGreater(int(re.search(r"statistics: (\d+) calls", done.stderr)[1]), 1000)
+        for routine in set(routines) - {"gemm"}:
+            self.assertIn(f" {routine} ", done.stderr)
         return report
 
     def test_fortran(self):
-        for letter in "sd":
-            symbol = f"{letter}gemm".upper()
-            report = self.run_tester(f"xblat3{letter}", f"{letter}blat3.in", symbol)
-            self.assertRegex(report, rf"{symbol} +PASSED THE COMPUTATIONAL TESTS")
+        for letter, level, routines in REPLACED:
+            report = self.run_tester(f"xblat{level}{letter}", f"{letter}blat{level}.in", routines)
+            for routine in routines:
+                for part in ("TESTS OF ERROR-EXITS", "COMPUTATIONAL TESTS"):
+                    self.assertRegex(report, f"{letter}{routine} +PASSED THE {part}".upper())
 
     def test_cblas(self):
-        for letter in "sd":
-            symbol = f"cblas_{letter}gemm"
-            report = self.run_tester(f"x{letter}cblat3", f"{letter}in3", symbol)
-            for layout in ("COLUMN", "ROW"):
-                self.assertRegex(
-                    report, rf"{symbol} +PASSED THE {layout}-MAJOR +COMPUTATIONAL TESTS"
-                )
+        parts = [f"{layout}-MAJOR +COMPUTATIONAL TESTS" for layout in ("COLUMN", "ROW")]
+        for letter, level, routines in REPLACED:
+            report = self.run_tester(f"x{letter}cblat{level}", f"{letter}in{level}", routines)
+            for routine in routines:
+                for part in ["TESTS OF ERROR-EXITS", *parts]:
+                    self.assertRegex(report, f"cblas_{letter}{routine} +PASSED THE {part}")
 
 
 class NumPy(Case):
@@ -47,8 +53,8 @@ class NumPy(Case):
         script = SOURCE / "tests/guest/numpy_products.py"
         self.call(sys.executable, script, LD_PRELOAD=BLAS, RUY_TRACE=1, RUY_TRACE_FILE="t.json")
         calls = {name: load(name)["gemmscope"]["calls"] for name in files()}
-        self.assertEqual(calls.pop("t.json"), 8 * (1 + 4))
-        self.assertEqual(sum(calls.values()), 8 * 6)
+        self.assertEqual(calls.pop("t.json"), 22 * (1 + 4))
+        self.assertEqual(sum(calls.values()), 22 * 6)
 
     def test_openblas_num_threads_keeps_one_core_busy_and_lifting_it_brings_the_rest_back(self):
         program = """if True:
