@@ -45,13 +45,14 @@ class Record(Case):
         self.assertEqual(done.stdout, self.call(*program).stdout)
         fields = ("type", "trans", "layout", "lda", "beta", "calls")
         expected = {"3x7x5": "f64 NT row 9 0.5 1", "4x6x5": "f64 TN col 7 0.125 1"}
-        self.assertEqual(recorded(*fields), expected)
-        self.assertIn("gemv: 1 call", done.stderr)
+        self.assertEqual(recorded(*fields), expected | {"3x4x1": "f32 NN col 3 2.5 1"})
+        self.assertEqual(recorded("routine")["3x4x1"], "gemv")
 
         replay = self.bench(f"--shapes s.csv {QUICK} --vs none --json r.json").stdout
         self.assertRegex(replay, "the workload takes .* with gemmscope")
         self.assertEqual(
-            {(r["layout"], r["lda"]) for r in load("r.json")["results"]}, {("row", 9), ("col", 7)}
+            {(r["layout"], r["lda"]) for r in load("r.json")["results"]},
+            {("row", 9), ("col", 7), ("col", 3)},
         )
 
     def test_the_manuals_numpy_script_is_recorded_and_computes_the_same(self):

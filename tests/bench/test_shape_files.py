@@ -88,15 +88,15 @@ class ShapeFiles(Case):
     def test_no_column_or_option_is_dropped_silently(self):
         Path("shapes").write_text("m,k,n,lda,trans,colour\n4,5,6,9,NN,red\n")
         done = self.bench("--list --shapes shapes --pad 2 --trans TT")
-        self.assertIn(",4,5,6,f32,NN,col,gemm,1,1,0,11,7,6,", done.stdout)
+        self.assertIn(",4,5,6,f32,NN,col,gemm,,1,none,1,0,11,7,6,", done.stdout)
         self.assertRegex(done.stderr, "(?s)ignored: colour.*--trans does not apply to 1 shape")
 
-    def test_a_batch_is_listed_and_skipped_with_its_share(self):
-        text = "m,k,n,batch_count,calls\n4,4,4,1,1\n4,4,4,3,1\n"
+    def test_a_type_that_cannot_be_timed_is_skipped_with_its_share(self):
+        text = "m,k,n,type,batch_count,calls\n4,4,4,f32,1,1\n4,4,4,fp8,3,1\n"
         self.assertEqual(self.read(text), [[4, 4, 4, "NN", 1]])
-        self.assertIn("Not timed: 1 call of batched GEMM, 75% of the arithmetic", self.table)
-        self.assertIn(",gemm,3,", self.bench("--list --shapes shapes").stdout)
+        self.assertIn("Not timed: 1 call of fp8, 75% of the arithmetic", self.table)
 
     def test_every_built_in_suite_loads(self):
-        for suite in "core edges ci quick cnn transformer llm-prefill llm-decode".split():
+        suites = "core edges ci quick cnn transformer llm-prefill llm-decode layers batches"
+        for suite in suites.split():
             self.refused("match none of the", f"--suite {suite}", RUY_TRACE_FILTER="7777x7x7")

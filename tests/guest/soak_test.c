@@ -1,5 +1,6 @@
 // Eight callers, random shapes, changing thread counts, forks and the host's own work, for the
 // seconds given.
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -41,6 +42,7 @@ FRESH_TEST(no_wrong_result_no_hang_and_flat_memory) {
   const double seconds = strtod(text, NULL);
   // A thread that stays may move to huge pages at any time, which would pass for growth.
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  mallopt(M_MMAP_THRESHOLD, 64 << 10);  // and so would what malloc keeps of the checks' own memory
   uint64_t seeds[CALLERS];
   for (int i = 0; i < CALLERS; i++) seeds[i] = (uint64_t)i << 32;
   if (host_set_limit) host_set_limit(3);
@@ -63,9 +65,9 @@ FRESH_TEST(no_wrong_result_no_hang_and_flat_memory) {
     }
     round_over = true;
     for (int i = 0; i < CALLERS; i++) pthread_join(callers[i], NULL);
-    if (round == 1) first_kib = own_status("VmRSS");
+    if (round == 1) first_kib = own_status("RssAnon");
   }
-  const int64_t last_kib = own_status("VmRSS");
+  const int64_t last_kib = own_status("RssAnon");
   printf("%d products, %d forks; resident: %d KiB, then %d KiB\n", products, forks, (int)first_kib,
          (int)last_kib);
   REQUIRE(SANITIZED || last_kib < first_kib + GROWTH_ALLOWED_KIB);

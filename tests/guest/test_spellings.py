@@ -37,9 +37,10 @@ class Names(Preloaded):
         names = self.call("nm", "-D", "--defined-only", "--just-symbols", library).stdout.split()
         return {name for name in names if not name.startswith("gemmscope_")}
 
-    def test_we_replace_every_gemm_that_the_recorder_sees_and_export_nothing_else(self):
-        seen = {name for name in self.exports(RECORDER) if "gemm" in name.lower()}
-        self.assertLessEqual({"cblas_sgemm", "scipy_dgemm_64_", "SGEMM"}, seen)
+    def test_we_replace_every_routine_that_the_recorder_sees_and_export_nothing_else(self):
+        seen = self.exports(RECORDER)
+        some = {"cblas_sgemm", "scipy_zgemm_64_", "SSYRK", "dgemv_", "cblas_cgemm_batch_strided_64"}
+        self.assertLessEqual(some, seen)
         self.assertEqual(self.exports(BLAS), seen)
         self.assertEqual(self.exports(BLAS.with_name("libgemmscope.so")), set())
 
