@@ -13,6 +13,9 @@ static const double level_margin = 4;
 // memory bandwidth.
 static const double crowd_band_weight = 3;
 
+// In a band of a triangle, the part on the diagonal may have a third of another's work.
+static const double unequal_blocks_weight = 12;
+
 static int64_t granules_of(const struct axis *axis) { return divide_up(axis->size, axis->granule); }
 
 static int64_t fewest_parts(const struct axis *axis) {
@@ -51,7 +54,9 @@ static bool another_level_pays(const struct block_request *request, const struct
   const double level_cycles =
       request->cycles * (double)granules_left / (double)granules_of(&map->banded);
   const double last_block = level_cycles / (double)(bands_at_once * blocks_a_band);
-  const double idle_share = idle_share_of_last_block * pow(request->threads / 2.0, 0.75);
+  const bool are_unequal = request->triangle && map->across_parts > 1;
+  const double idle_share = idle_share_of_last_block * pow(request->threads / 2.0, 0.75) *
+                            (are_unequal ? unequal_blocks_weight : 1);
   const double saved = idle_share * last_block / 2 * request->threads;
   const double band_cost = map->banded.cut_cost + request->block_cycles * (double)blocks_a_band;
   return saved > (double)bands_at_once * band_cost * level_margin;

@@ -7,8 +7,6 @@
 #include "kernels/template_pack.h"
 
 #if IS_REAL
-#include "kernels/template_fold.h"
-
 #define SHARED_VECTORS 4
 
 INLINE int64_t item_span(const struct product *product, enum side side) {

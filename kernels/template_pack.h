@@ -5,8 +5,12 @@
 #ifndef KERNELS_TEMPLATE_PACK_H
 #define KERNELS_TEMPLATE_PACK_H
 
+#include "kernels/template_places.h"
+
 // Source lines copied side by side: few enough for the hardware prefetcher and for L1's ways.
 enum { COPY_STREAMS = 8 };
+
+#define SHORT_LINE 4
 
 INLINE void transpose_block(word *out, struct lines lines, int64_t depth, int64_t width) {
   const bool spills = width > LANES && width % LANES != 0;
@@ -72,12 +76,48 @@ INLINE void pack_by_copying(const struct packing *packing, const struct operand 
   }
 }
 
+// For LANES lines of a few words, `stride` apart, which so many whole vectors hold between them.
+INLINE void pack_short_lines(const struct packing *packing, const word *in, int64_t lines,
+                             int64_t stride, int64_t width) {
+  const int64_t depth = packing->depth;
+  const vec_places firsts = lane_numbers(LANES) * (int32_t)stride;
+  word *out = packing->packed;
+  for (int64_t o = 0; o < lines; o += width, out += packing->strip_stride) {
+    for (int64_t i = 0; i < at_most(lines - o, width); i += LANES, in += stride * LANES) {
+      UNROLLED (d, at_most(depth, stride), SHORT_LINE) {
+        const vec_places wanted = firsts + (int32_t)d;
+        vec_places column = {0};
+        UNROLLED (v, stride, SHORT_LINE) {
+          const vec taken = vec_permute(vec_load(in + v * LANES), places_of(wanted & (LANES - 1)));
+          const vec_places is_here = wanted >= (int32_t)(v * LANES);
+          column = (column & ~is_here) | ((vec_places)taken & is_here);
+        }
+        vec_store(out + i + d * width, (vec)column);
+      }
+    }
+  }
+}
+
+// Returns how many it packed: whole strips, and not one whose last vector would leave the matrix.
+INLINE int64_t pack_if_short(const struct packing *packing, const struct operand *source,
+                             int64_t width) {
+  const int64_t stride = source->outer_stride;
+  if (!IS_REAL || stride < 2 || stride > at_most(SHORT_LINE, LANES / 2) || width % LANES) return 0;
+  const int64_t lines = (packing->outer - (stride != packing->depth)) / width * width;
+  UNROLLED (s, SHORT_LINE + 1, SHORT_LINE + 1) {
+    if (s >= 2 && s <= LANES / 2 && s == stride)
+      pack_short_lines(packing, source->data, lines, s, width);
+  }
+  return lines;
+}
+
 INLINE void pack_by_transposing(const struct packing *packing, const struct operand *source,
                                 int64_t width) {
   const int64_t stride = source->outer_stride;
   const int64_t depth = packing->depth;
-  word *out = packing->packed;
-  for (int64_t o = 0; o < packing->outer; o += width, out += packing->strip_stride) {
+  const int64_t done = packing->outer < width ? 0 : pack_if_short(packing, source, width);
+  word *out = (word *)packing->packed + (done ? done / width * packing->strip_stride : 0);
+  for (int64_t o = done; o < packing->outer; o += width, out += packing->strip_stride) {
     const word *in = (const word *)source->data + o * stride;
     const int64_t count = at_most(packing->outer - o, width);
     int64_t i = 0;
