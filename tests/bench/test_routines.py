@@ -100,5 +100,6 @@ class Routines(Case):
         explained = self.bench("explain t.json").stdout
         for label in ("batch=500", "f64 NT syrk lower", "f32 NN gemv", "i8u8 NN prepack=a"):
             self.assertIn(label, explained)
-        blocks = [e["args"] for e in load("t.json")["traceEvents"] if "end_item" in e.get("args", {})]
+        events = load("t.json")["traceEvents"]
+        blocks = [e["args"] for e in events if "end_item" in e.get("args", {})]
         self.assertEqual(sum(b["end_item"] - b["start_item"] for b in blocks), 3 * 500)
