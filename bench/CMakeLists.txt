@@ -1,7 +1,8 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson>=2.11)
 pkg_check_modules(YAJL REQUIRED yajl)
-pkg_check_modules(LIBDW REQUIRED libdw)
+pkg_check_modules(LIBDW REQUIRED libdw libelf)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
@@ -25,7 +26,7 @@ add_executable(bench-worker
   worker/threads.c)
 target_link_libraries(bench-worker PRIVATE bench_base)
 
-add_library(gemmscope_record MODULE record/forward.c record/recorder.c)
+add_library(gemmscope_record MODULE record/counting.c record/forward.c record/recorder.c)
 target_link_libraries(gemmscope_record PRIVATE gemmscope_call gemmscope_host)
 
 set_target_properties(bench-worker gemmscope_record PROPERTIES
@@ -34,13 +35,16 @@ set_target_properties(bench-worker gemmscope_record PROPERTIES
 
 add_library(bench_parts STATIC
   commands/compare.c commands/explained.c commands/findings.c commands/info.c commands/inputs.c
-  commands/options.c commands/outputs.c commands/record.c commands/report.c commands/run.c commands/traced.c
+  commands/options.c commands/outputs.c commands/record.c commands/report.c commands/replay.c commands/run.c
+  commands/traced.c commands/try.c
   compare/live.c compare/phases.c compare/sequential.c
   explain/examine.c explain/explain.c explain/ledger.c explain/remedies.c explain/sampled_causes.c
   explain/traced_causes.c
   formats/chrome_trace.c formats/explanation_file.c formats/explanation_text.c formats/picture.c
   formats/comparison_file.c formats/csv.c formats/export.c formats/fields.c formats/html.c
   formats/json.c formats/markdown.c formats/result_file.c formats/table.c formats/trace_file.c
+  formats/trial_file.c
+  programs/callers.c programs/launch.c programs/recording.c programs/stand_in.c programs/survey.c programs/trial.c
   results/comparison.c results/history.c results/measured.c results/profile.c results/run.c
   results/explanation.c results/summary.c results/verdict.c
   scope/fold.c scope/instructions.c scope/loops.c scope/phases.c scope/scope.c scope/symbols.c
@@ -51,7 +55,7 @@ add_library(bench_parts STATIC
 add_dependencies(bench_parts bench_embedded)
 target_link_libraries(bench_parts PUBLIC bench_base gemmscope_blas gemmscope_files
   PkgConfig::GEMMSCOPE_HWLOC PkgConfig::JANSSON ${YAJL_LINK_LIBRARIES} ${CSV_LIBRARY}
-  ${LIBDW_LINK_LIBRARIES} ${ZYDIS_LIBRARY})
+  ${LIBDW_LINK_LIBRARIES} ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY})
 
 add_executable(bench main.c)
 target_link_libraries(bench PRIVATE bench_parts)

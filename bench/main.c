@@ -18,6 +18,8 @@ static int dispatch(const struct options *options) {
       return command_explain(options);
     case RECORD:
       return command_record(options);
+    case TRY:
+      return command_try(options);
     case INFO:
       return command_info(options);
     default:

@@ -119,45 +119,72 @@ static void charge_for_cutting_dst(const struct product *product, int64_t bytes,
       (costs->row_cut_cycles_a_column + shares_lines * costs->shared_line_cycles);
 }
 
+// What the choice of prefetching looks at. A warm product's largest matrix is in cache if it fits.
+struct traffic {
+  const struct product *product;
+  const struct tuning *tuning;
+  const struct plan *plan;
+  bool warm;
+  double lhs_bytes, rhs_and_dst_bytes;
+  int64_t lhs_column_bytes;
+};
+
+enum { FEW_BYTES = 32 << 10 };
+
+// For streams and dot products, which read the lhs once.
+static enum prefetch prefetch_for_one_pass(const struct traffic *t) {
+  enum { FEW_DOT_COLS = 4 };
+  const int64_t cols = t->product->cols;
+  const struct strategy *s = &t->plan->strategy;
+  const bool streams = s->kind == STRATEGY_STREAM;
+  if (streams && s->access[LHS] != IN_PLACE) return PREFETCH_NONE;  // packing has its own
+  const bool unaided = t->warm && (streams || cols <= FEW_DOT_COLS);
+  // From L3, the hardware cannot feed one column of sums from streams that are pages apart.
+  const bool starved = cols == 1 && t->lhs_column_bytes >= PAGE_BYTES &&
+                       t->lhs_bytes / t->plan->threads > t->tuning->unaided_stream_bytes / 3;
+  const double most_bytes = unaided && !starved ? t->tuning->unaided_stream_bytes : FEW_BYTES;
+  if (t->lhs_bytes + t->rhs_and_dst_bytes <= most_bytes) return PREFETCH_NONE;
+  if (streams) return PREFETCH_LHS;
+  if (cols <= t->tuning->unaided_dot_cols) return PREFETCH_NONE;
+  return t->tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
+}
+
+static enum prefetch prefetch_for_tiles(const struct traffic *t) {
+  const struct product *product = t->product;
+  const struct strategy *s = &t->plan->strategy;
+  if (is_prepacked(&product->rhs)) return PREFETCH_NONE;
+  if (is_prepacked(&product->lhs) && (s->short_panels || product->cols <= s->kernel->tile[RHS])) {
+    const bool is_near = t->lhs_bytes <= (t->warm ? t->tuning->cache.l2_bytes : FEW_BYTES);
+    return is_near ? PREFETCH_NONE : PREFETCH_NEXT_LHS;
+  }
+  const bool shallow = product->depth <= SHALLOW_DEPTH;
+  if (t->warm && shallow && t->lhs_bytes + t->rhs_and_dst_bytes <= t->tuning->unaided_dst_bytes)
+    return PREFETCH_NONE;
+  if (s->access[LHS] == PACKED_BY_FIRST_USE) return PREFETCH_NEXT_LHS;
+  if (t->rhs_and_dst_bytes <= (t->warm ? SMALLEST_L2_BYTES / 2 : FEW_BYTES)) return PREFETCH_NONE;
+  // One shallow tile after another reads and writes in order, which the hardware foresees.
+  if (shallow && product->rows <= s->kernel->tile[LHS])
+    return product->rhs.depth_stride == 1 ? PREFETCH_NONE : PREFETCH_RHS;
+  const bool goes_down = !s->short_panels || s->access[LHS] == IN_PLACE;
+  return shallow && t->tuning->spreads_dst_prefetch && goes_down ? PREFETCH_DST : PREFETCH_RHS;
+}
+
 // Prefetching costs up to a tenth for operands that are in cache, and gains a half for others.
 static enum prefetch choose_prefetch(const struct product *product, int64_t word_bytes,
                                      const struct tuning *tuning, const struct plan *plan,
                                      bool warm) {
-  const struct strategy *s = &plan->strategy;
-  enum { FEW_BYTES = 32 << 10, FEW_DOT_COLS = 4 };
+  if (plan->strategy.kind == STRATEGY_BATCH) return PREFETCH_NONE;
   const double rows = (double)product->rows;
-  const double lhs_bytes = rows * (double)(product->depth * word_bytes);
-  const double rhs_and_dst_bytes =
-      (rows + (double)product->depth) * (double)(product->cols * word_bytes);
-  const bool streams_a_copy = s->kind == STRATEGY_STREAM && s->access[LHS] != IN_PLACE;
-  if (s->kind == STRATEGY_BATCH || streams_a_copy || is_prepacked(&product->rhs))
-    return PREFETCH_NONE;
-  if (is_prepacked(&product->lhs) && (s->short_panels || product->cols <= s->kernel->tile[RHS]))
-    return lhs_bytes <= (warm ? tuning->cache.l2_bytes : FEW_BYTES) ? PREFETCH_NONE
-                                                                    : PREFETCH_NEXT_LHS;
-  if (s->kind != STRATEGY_TILES) {
-    const bool unaided = warm && (s->kind == STRATEGY_STREAM || product->cols <= FEW_DOT_COLS);
-    // From L3, the hardware cannot feed one column of sums from streams that are pages apart.
-    const bool starved = product->cols == 1 &&
-                         product->lhs.depth_stride * word_bytes >= PAGE_BYTES &&
-                         lhs_bytes / plan->threads > tuning->unaided_stream_bytes / 3;
-    const double most_bytes = unaided && !starved ? tuning->unaided_stream_bytes : FEW_BYTES;
-    if (lhs_bytes + rhs_and_dst_bytes <= most_bytes) return PREFETCH_NONE;
-    if (s->kind == STRATEGY_STREAM) return PREFETCH_LHS;
-    if (product->cols <= tuning->unaided_dot_cols) return PREFETCH_NONE;
-    return tuning->prefetches_into_l1 ? PREFETCH_LHS : PREFETCH_LHS_INTO_L2;
-  }
-  const bool shallow = product->depth <= SHALLOW_DEPTH;
-  if (warm && shallow && lhs_bytes + rhs_and_dst_bytes <= tuning->unaided_dst_bytes)
-    return PREFETCH_NONE;
-  if (s->access[LHS] == PACKED_BY_FIRST_USE) return PREFETCH_NEXT_LHS;
-  if (rhs_and_dst_bytes <= (warm ? SMALLEST_L2_BYTES / 2 : FEW_BYTES)) return PREFETCH_NONE;
-  // One shallow tile after another reads and writes in order, which the hardware foresees.
-  if (shallow && product->rows <= s->kernel->tile[LHS])
-    return product->rhs.depth_stride == 1 ? PREFETCH_NONE : PREFETCH_RHS;
-  return shallow && tuning->spreads_dst_prefetch && (!s->short_panels || s->access[LHS] == IN_PLACE)
-             ? PREFETCH_DST
-             : PREFETCH_RHS;
+  const struct traffic traffic = {
+      .product = product,
+      .tuning = tuning,
+      .plan = plan,
+      .warm = warm,
+      .lhs_bytes = rows * (double)(product->depth * word_bytes),
+      .rhs_and_dst_bytes = (rows + (double)product->depth) * (double)(product->cols * word_bytes),
+      .lhs_column_bytes = product->lhs.depth_stride * word_bytes};
+  return (plan->strategy.kind == STRATEGY_TILES ? prefetch_for_tiles
+                                                : prefetch_for_one_pass)(&traffic);
 }
 
 // Short panels sweep across a wide dst, and so lead the prefetchers into the next thread's lines.

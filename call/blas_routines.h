@@ -106,6 +106,7 @@ enum {
   BLAS_CONJ_NO_TRANS,
   BLAS_UPPER = 121,
   BLAS_LOWER,
+  BLAS_PACKED = 151,  // MKL's
 };
 
 #define BLAS_INLINE static inline __attribute__((always_inline))
@@ -126,6 +127,7 @@ BLAS_INLINE int blas_flag_of_letter(char letter) {
   if (small == 't') return BLAS_TRANS;
   if (small == 'c') return BLAS_CONJ_TRANS;
   if (small == 'r') return BLAS_CONJ_NO_TRANS;
+  if (small == 'p') return BLAS_PACKED;
   return small == 'u' ? BLAS_UPPER : small == 'l' ? BLAS_LOWER : 0;
 }
 

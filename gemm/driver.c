@@ -3,7 +3,7 @@
 
 #include "gemm/job_trace.h"
 
-// The part of an operand that was last packed privately, and is still there. None has no size.
+// The part of an operand that was last packed privately, and is still there. None has no source.
 struct packed_part {
   const void *source;
   int64_t outer, depth;
@@ -51,7 +51,7 @@ INLINE void start_runner(struct runner *runner, const struct job *job, char *wor
   runner->product = job->product;
   runner->workspace = workspace;
   runner->lane = job->recorder ? job->recorder->lanes[thread] : NULL;
-  runner->packed[LHS].outer = runner->packed[RHS].outer = 0;
+  runner->packed[LHS].source = runner->packed[RHS].source = NULL;
 }
 
 INLINE void trace_packing(const struct runner *runner, enum side side, enum access access,
@@ -64,7 +64,9 @@ INLINE void pack(struct runner *runner, enum side side, struct span outer, struc
   const struct plan *plan = runner->job->plan;
   struct packed_part *packed = &runner->packed[side];
   const void *source = operand_at(runner, side, outer.start, slab.start);
-  if (packed->outer == outer.size && packed->source == source && packed->depth == slab.size) return;
+  if (packed->source && packed->source == source && packed->outer == outer.size &&
+      packed->depth == slab.size)
+    return;
   trace_packing(runner, side, PACKED_PRIVATELY, outer.size * slab.size);
   packed->source = source;
   packed->outer = outer.size;
@@ -237,7 +239,7 @@ static void multiply_last_rows(struct runner *runner, const struct block *block,
   dots.prefetch = PREFETCH_NONE;
   if (dots.rhs.depth_stride != 1) {
     trace_packing(runner, LHS, PACKED_PRIVATELY, count * slab.size);
-    runner->packed[LHS].outer = runner->packed[RHS].outer = 0;  // this may overwrite them
+    runner->packed[LHS].source = runner->packed[RHS].source = NULL;  // this may overwrite them
     kernel->pack[RHS](&(struct packing){.outer = count,
                                         .depth = slab.size,
                                         .packed = runner->workspace,

@@ -96,8 +96,7 @@ const char *gemmscope_status_message(gemmscope_status status) {
       [GEMMSCOPE_BAD_RESULT] = "c cannot be packed or conjugated",
       [GEMMSCOPE_BAD_ZERO_POINT] = "only an 8-bit operand can have a zero point",
       [GEMMSCOPE_BAD_SCALARS] =
-          "alpha or beta is complex for a real type, or with c in i32 alpha is not 1, or beta not "
-          "0 or 1",
+          "a scalar is complex for real types, or with i32 not 1 (or 0 for beta)",
       [GEMMSCOPE_TOO_DEEP] = "at this depth the 8-bit sums could overflow i32",
       [GEMMSCOPE_BAD_BATCH] = "batch is negative, or a packed operand has a batch_stride",
       [GEMMSCOPE_OVERLAP] = "the results of the batch would overlap: c's batch_stride is too small",

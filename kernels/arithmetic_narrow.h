@@ -4,10 +4,17 @@
 
 typedef uint32_t vec_bits __attribute__((vector_size(sizeof(vec))));
 
-enum {
-  LHS_IS_SIGNED = TYPED(TYPE) == TYPE_I8 || TYPED(TYPE) == TYPE_I8U8,
-  RHS_IS_SIGNED = TYPED(TYPE) == TYPE_I8 || TYPED(TYPE) == TYPE_U8I8,
-};
+#if defined(KERNELS_FOR_I8) || defined(KERNELS_FOR_I8U8)
+#define LHS_IS_SIGNED 1
+#else
+#define LHS_IS_SIGNED 0
+#endif
+
+#if defined(KERNELS_FOR_I8) || defined(KERNELS_FOR_U8I8)
+#define RHS_IS_SIGNED 1
+#else
+#define RHS_IS_SIGNED 0
+#endif
 
 INLINE bool is_signed(enum side side) { return side == LHS ? LHS_IS_SIGNED : RHS_IS_SIGNED; }
 

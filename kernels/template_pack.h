@@ -102,11 +102,10 @@ INLINE void pack_short_lines(const struct packing *packing, const word *in, int6
 INLINE int64_t pack_if_short(const struct packing *packing, const struct operand *source,
                              int64_t width) {
   const int64_t stride = source->outer_stride;
-  if (!IS_REAL || stride < 2 || stride > at_most(SHORT_LINE, LANES / 2) || width % LANES) return 0;
+  if (stride < 2 || stride > at_most(SHORT_LINE, LANES / 2) || width % LANES) return 0;
   const int64_t lines = (packing->outer - (stride != packing->depth)) / width * width;
   UNROLLED (s, SHORT_LINE + 1, SHORT_LINE + 1) {
-    if (s >= 2 && s <= LANES / 2 && s == stride)
-      pack_short_lines(packing, source->data, lines, s, width);
+    if (s == stride) pack_short_lines(packing, source->data, lines, s, width);
   }
   return lines;
 }
@@ -115,7 +114,8 @@ INLINE void pack_by_transposing(const struct packing *packing, const struct oper
                                 int64_t width) {
   const int64_t stride = source->outer_stride;
   const int64_t depth = packing->depth;
-  const int64_t done = packing->outer < width ? 0 : pack_if_short(packing, source, width);
+  const int64_t done =
+      packing->outer < width || IS_COMPLEX ? 0 : pack_if_short(packing, source, width);
   word *out = (word *)packing->packed + (done ? done / width * packing->strip_stride : 0);
   for (int64_t o = done; o < packing->outer; o += width, out += packing->strip_stride) {
     const word *in = (const word *)source->data + o * stride;

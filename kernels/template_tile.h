@@ -41,7 +41,7 @@ INLINE void clear_tile(struct tile_shape shape, sums sum[MOST_COLS][MOST_VECTORS
 }
 
 // Where alpha is real, one multiply-add applies it and adds the old dst.
-enum { ADDING_APPLIES_ALPHA = !IS_COMPLEX && !IS_INTEGER };
+enum { ADDING_APPLIES_ALPHA = IS_COMPLEX + IS_INTEGER == 0 };
 
 INLINE void scale_tile(struct tile_shape shape, vec sum[MOST_COLS][MOST_VECTORS],
                        const struct product *product, const word *column, int64_t stride,

@@ -8,7 +8,7 @@ typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef real unaligned_vec
     __attribute__((vector_size(VECTOR_BYTES),
                    aligned(sizeof(element) < sizeof(real) ? 1 : sizeof(real)), may_alias));
-enum { LANES = sizeof(vec) / sizeof(word), TRANSPOSE_DEPTH = 16 / sizeof(word) };
+enum { LANES = VECTOR_BYTES / sizeof(word), TRANSPOSE_DEPTH = 16 / sizeof(word) };
 
 INLINE vec vec_load(const void *p) { return *(const unaligned_vec *)p; }
 INLINE void vec_store(void *p, vec v) { *(unaligned_vec *)p = v; }

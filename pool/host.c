@@ -34,10 +34,9 @@ static any_function *spelled(const struct definition *blas, const struct blas_na
 }
 
 // This length is 1 in its low half, and negative as a whole, for which the answer is 0.
-static bool reads_64_bits(const struct definition *blas, const struct blas_name *name) {
-  typedef int isamax(const int64_t *length, const float *x, const int64_t *step);
-  isamax *largest = (isamax *)spelled(blas, name, "isamax", name->fortran_suffix);
-  return largest && largest(&(int64_t){INT64_MIN + 1}, &(float){1}, &(int64_t){1}) == 0;
+bool host_reads_64_bits(any_function *isamax) {
+  typedef int largest(const int64_t *length, const float *x, const int64_t *step);
+  return isamax && ((largest *)isamax)(&(int64_t){INT64_MIN + 1}, &(float){1}, &(int64_t){1}) == 0;
 }
 
 static void describe_openblas(const struct definition *found, const struct blas_name *name,
@@ -60,7 +59,8 @@ static void describe_blas(const struct definition *found, struct call_origin ori
   blas->is_foreign =
       name->with_under && !reach_is_beside(found->address, found->library, name->with_under);
   if (blas->is_foreign) return;
-  blas->wide = name->wide || reads_64_bits(found, name);
+  blas->wide =
+      name->wide || host_reads_64_bits(spelled(found, name, "isamax", name->fortran_suffix));
   blas->limit = (int (*)(int))spelled(found, name, "openblas_get_num_threads", name->suffix);
   if (blas->limit) {
     describe_openblas(found, name, blas);
@@ -79,6 +79,7 @@ static void describe_openmp(const struct definition *found, struct call_origin o
   const bool whole = LOOK_UP(omp.in_parallel, found->library, "omp_in_parallel") &&
                      LOOK_UP(omp.level, found->library, "omp_get_level") &&
                      LOOK_UP(omp.thread_number, found->library, "omp_get_thread_num") &&
+                     LOOK_UP(omp.team_size, found->library, "omp_get_num_threads") &&
                      LOOK_UP(omp.max_threads, found->library, "omp_get_max_threads") &&
                      LOOK_UP(omp.thread_limit, found->library, "omp_get_thread_limit");
   if (LOOK_UP(omp.place_size, found->library, "omp_get_place_num_procs") &&

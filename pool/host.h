@@ -64,6 +64,8 @@ struct call_origin {
 
 enum blas_maker { BLAS_OTHER, BLAS_OPENBLAS, BLAS_MKL };
 
+enum { MKL_DOMAIN_BLAS = 1 };
+
 // All zeros where there is none.
 struct host_blas {
   enum blas_maker maker;
@@ -78,7 +80,7 @@ struct host_blas {
 // All zeros where there is none.
 struct host_openmp {
   void (*run)(void (*function)(void *), void *argument, unsigned threads, unsigned flags);
-  int (*in_parallel)(void), (*level)(void), (*thread_number)(void);
+  int (*in_parallel)(void), (*level)(void), (*thread_number)(void), (*team_size)(void);
   int (*max_threads)(void), (*thread_limit)(void);
   int (*binds_threads)(void), (*places)(void), (*place_size)(int place);
   void (*place_cpus)(int place, int *cpus);
@@ -91,6 +93,9 @@ const struct host_openmp *host_openmp(struct call_origin origin);
 
 // The file with the kernels behind a function, which a wrapper such as Debian's libblas is not.
 const char *host_core_file(const struct definition *function);
+
+// Whether the BLAS with this isamax, which may be null, has 64-bit integers.
+bool host_reads_64_bits(any_function *isamax);
 
 // By answer: known to be no BLAS with 64-bit integers.
 extern __attribute__((visibility("hidden"))) atomic_bool host_is_narrow[REACH_ANSWERS];

@@ -9,7 +9,7 @@
 #include "pool/topology.h"
 #include "pool/workers.h"
 
-enum { MKL_DOMAIN_BLAS = 1, MOST_CHOSEN_BLOCKS = 64 };
+enum { MOST_CHOSEN_BLOCKS = 64 };
 
 // Reading the masks takes three system calls, which this keeps under 0.2% of the time. A short job
 // cannot even spare a fine clock.

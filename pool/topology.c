@@ -7,6 +7,10 @@
 #include <sys/sysinfo.h>
 
 #include "call/cgroup.h"
+#include "call/clock.h"
+#include "pool/loader.h"
+
+enum { PATIENCE_NS = 2000000000 };
 
 static struct topology cached;
 static atomic_bool loaded;
@@ -88,13 +92,18 @@ const struct topology *topology_get(void) {
   const int callers_errno = errno;
   int cancel_state;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  pthread_mutex_lock(&load_lock);
-  if (!atomic_load(&loaded)) cached = topology_load();
-  atomic_store(&loaded, true);
-  pthread_mutex_unlock(&load_lock);
+  // hwloc opens its plugins, so a load waits for the loader's lock, which this thread may hold.
+  const bool may_load = loader_is_free();
+  const struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + PATIENCE_NS);
+  if (may_load && pthread_mutex_timedlock(&load_lock, &deadline) == 0) {
+    if (!atomic_load(&loaded)) cached = topology_load();
+    atomic_store(&loaded, true);
+    pthread_mutex_unlock(&load_lock);
+  }
   pthread_setcancelstate(cancel_state, NULL);
   errno = callers_errno;
-  return &cached;
+  static const struct topology one_core = {.cores = 1, .quota_cores = 1};
+  return atomic_load(&loaded) ? &cached : &one_core;
 }
 
 // hwloc has locks of its own, so a fork waits for a load to end.

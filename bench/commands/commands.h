@@ -10,6 +10,7 @@ int command_compare(const struct options *options);
 int command_report(const struct options *options);
 int command_explain(const struct options *options);
 int command_record(const struct options *options);
+int command_try(const struct options *options);
 int command_info(const struct options *options);
 
 // Whether every output can be written, and none would replace an input or another output.

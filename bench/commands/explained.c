@@ -15,11 +15,7 @@ file_writer *trace_writer_for(const char *path) {
 
 static const char *options_to_time(const struct session *session, const struct peer *peer) {
   struct texts words = {0};
-  if (peer != session->engine) {
-    const char *library =
-        peer->source == peer->name ? peer->name : keep_format("%s=%s", peer->name, peer->source);
-    texts_add(&words, "--subject %s", shell_word(library));
-  }
+  if (peer != session->engine) texts_add(&words, "--subject %s", shell_word(peer_argument(peer)));
   texts_add(&words, "--vs none");
   if (session->workload.rotate_bytes) texts_add(&words, "--cold");
   if (session->options->as_shipped) texts_add(&words, "--as-shipped");

@@ -30,6 +30,8 @@ static const struct spec {
            "a table, or an MKL_VERBOSE or ONEDNN_VERBOSE log"),
     OPTION("shard", "I/N", workload.shard, TIMING,
            "every Nth shape from the Ith, with I from 1 to N"),
+    OPTION("top", "N", workload.top, TIMING,
+           "only the N shapes with the most recorded time, or all (a recording's first 99%)"),
     SHAPE("type", TYPE, "LIST", "f32, f64, cf32, cf64, bf16, f16, i8, u8, i8u8 or u8i8 (f32)"),
     SHAPE("routine", ROUTINE, "LIST", "gemm, or gemv or syrk, which need no --cols (gemm)"),
     SHAPE("triangle", TRIANGLE, "LIST", "syrk's: lower or upper (lower)"),
@@ -48,8 +50,9 @@ static const struct spec {
     HEADING("Libraries: gemmscope, openblas, blis, mkl, onednn, onednn-matmul, libxsmm, or "
             "NAME=PATH for a shared library or a .c file:"),
     OPTION("subject", "LIBRARY", subject, TIMING | REPORT, "what every ratio is about (gemmscope)"),
-    OPTION("vs", "LIST", vs, RUN | INFO, "the others, or all, or none (openblas)"),
-    OPTION("env", "NAME:VARIABLE=VALUE", environment, TIMING | INFO,
+    OPTION("vs", "LIST", vs, RUN | INFO | TRY,
+           "the others, or all, or none (openblas; a recording's own; for try, gemmscope)"),
+    OPTION("env", "NAME:VARIABLE=VALUE", environment, TIMING | INFO | TRY,
            "for that library only; may be repeated"),
     OPTION("as-shipped", NULL, as_shipped, RUN | INFO,
            "leave narrow kernels as a library chose them"),
@@ -63,7 +66,8 @@ static const struct spec {
     OPTION("trace", "FILE", trace, RUN, ".svg timeline, .json Chrome trace, or ruy text"),
     OPTION("counters", NULL, counters, RUN, "also count instructions and cycles"),
     HEADING("Output, where FILE may be - for standard output:"),
-    OPTION("json", "FILE", json, TIMING | REPORT, "the result file, or the comparison"),
+    OPTION("json", "FILE", json, TIMING | REPORT | TRY,
+           "the result file, the comparison, or try's"),
     OPTION("csv", "FILE", csv, RUN | REPORT, "a row for each library at each shape"),
     OPTION("html", "FILE", html, RUN | REPORT, "a page that works offline"),
     OPTION("markdown", "FILE", markdown, TIMING | REPORT, "a summary for a job or a pull request"),
@@ -74,7 +78,9 @@ static const struct spec {
     HEADING("Comparing:"),
     OPTION("threshold", "PERCENT", threshold, COMPARE | REPORT,
            "the smallest change in time that counts (5)"),
-    OPTION("budget", "SECONDS", budget, COMPARE, "when to stop timing undecided shapes (60)"),
+    OPTION("budget", "SECONDS", budget, COMPARE | TRY,
+           "when to stop timing what is undecided (60; for try, 120 or six runs of each)"),
+    OPTION("runs", "N", runs, TRY, "try: so many runs of each, settled or not"),
     OPTION("strict", NULL, strict, COMPARE, "also fail on an inconclusive shape"),
     HEADING("Other:"),
     OPTION("help", NULL, help, ANY, "print this"),
@@ -89,7 +95,8 @@ static const char documentation[] =
     "  bench explain TRACE.json               say where a recorded trace's time went\n"
     "  bench compare BASE HEAD [OPTIONS]      gate on two libraries or result files\n"
     "  bench report RESULT.json... [OPTIONS]  make a page, a summary or an export\n"
-    "  bench record -o SHAPES.csv -- PROGRAM  capture a program's GEMM shapes\n"
+    "  bench record -o SHAPES.csv -- PROGRAM  capture a program's products\n"
+    "  bench try [--vs LIST] -- PROGRAM       time a program with each library preloaded\n"
     "  bench info [--vs LIST]                 CPU, kernels, peak and libraries"
     "\vEnvironment:\n"
     "  RUY_TRACE=1, RUY_TRACE_FILE   trace a few calls of each shape afterwards\n"
@@ -107,6 +114,7 @@ static const char documentation[] =
     "  bench --square 16:1024:x2 --threads 1,2 --html sweep.html\n"
     "  bench --rows 4096 --depth 4096 --cols 8 --trans TN --explain --trace slow.svg\n"
     "  bench compare old/libgemmscope.so new/libgemmscope.so\n"
+    "  bench try --vs gemmscope,mkl,openblas -- python3 train.py\n"
     "  bench record -o shapes.csv -- python3 train.py";
 
 static int key_of(const struct spec *spec) {
@@ -114,7 +122,8 @@ static int key_of(const struct spec *spec) {
 }
 
 static enum command command_named(const char *word) {
-  static const char *const names[] = {"run", "compare", "report", "explain", "record", "info"};
+  static const char *const names[] = {"run",    "compare", "report", "explain",
+                                      "record", "info",    "try"};
   for (size_t i = 0; word && i < COUNT_OF(names); i++) {
     if (strcmp(word, names[i]) == 0) return (enum command)(1 << i);
   }
@@ -192,7 +201,7 @@ bool options_parse(int argc, char **argv, struct options *options) {
   *options =
       (struct options){.command = named ? named : RUN, .argv = argv, .arguments = argv + argc};
   // A recorded program's own options start at its name.
-  const unsigned flags = ARGP_SILENT | (named == RECORD ? ARGP_IN_ORDER : 0);
+  const unsigned flags = ARGP_SILENT | (named & (RECORD | TRY) ? ARGP_IN_ORDER : 0);
   if (argp_parse(the_parser(), argc - (named != 0), argv + (named != 0), flags, NULL,
                  &(struct parsing){.options = options}) != 0)
     return false;

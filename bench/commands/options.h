@@ -4,7 +4,7 @@
 
 #include "bench/shapes/workload.h"
 
-enum command { RUN = 1, COMPARE = 2, REPORT = 4, EXPLAIN = 8, RECORD = 16, INFO = 32 };
+enum command { RUN = 1, COMPARE = 2, REPORT = 4, EXPLAIN = 8, RECORD = 16, INFO = 32, TRY = 64 };
 
 // An option's text is null if it was not given, and "" for a flag that was.
 struct options {
@@ -12,7 +12,7 @@ struct options {
   struct workload_options workload;
   const char *list, *subject, *vs, *as_shipped, *cold, *time, *threshold, *strict, *budget, *commit;
   const char *json, *csv, *html, *markdown, *export_format, *output;
-  const char *explain, *trace, *counters, *no_findings, *help, *version;
+  const char *explain, *trace, *counters, *no_findings, *runs, *help, *version;
   struct texts environment;   // each --env
   const char *timing_option;  // the name of one that was given and applies only to timing now
   char **arguments;           // what is left, ending in a null

@@ -1,23 +1,19 @@
 // bench record: runs a program under the recorder, then writes and summarises what it called.
 // The program owns standard output, so the summary goes to standard error.
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "bench/commands/commands.h"
 #include "bench/formats/formats.h"
-#include "bench/record/tally.h"
 
 enum { TOP_SHAPES = 10 };
 
-struct recording {
-  struct shape_list shapes;  // hottest first
-  double calls, total_ns, run_ns;
-};
+// Under this share of the CPU time, the calls that were seen do not tell the program's story.
+static const double small_share = 0.5;
 
 static pid_t child;
 
@@ -51,100 +47,116 @@ static int run_program(char **argv) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static bool preload_recorder(const char *tally_path) {
-  OWNED char *recorder = library_path("gemmscope/libgemmscope_record.so");
-  const int file = open(recorder, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return fail("cannot read %s: %s", recorder, strerror(errno));
-  // LD_PRELOAD cannot quote, so an awkward path goes by this process's open file.
-  OWNED char *name = strpbrk(recorder, " :") ? format_text("/proc/%d/fd/%d", getpid(), file)
-                                             : format_text("%s", recorder);
-  const char *others = getenv("LD_PRELOAD");
-  OWNED char *list = format_text("%s%s%s", name, others ? ":" : "", others ? others : "");
-  setenv("LD_PRELOAD", list, 1);
-  setenv(TALLY_VARIABLE, tally_path, 1);
-  OWNED char *engine = library_path("libgemmscope_blas.so");
-  setenv(ENGINE_VARIABLE, engine, 1);
-  return true;
+static double children_cpu_ns(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return 1e9 * (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         1e3 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
-// Only a scalar's kind affects speed, so one that a shape file would refuse is replaced.
-static double replayable(double kind, float value) {
-  if (!isnan(kind)) return kind;
-  return fabsf(value) > 1e-6F && fabsf(value) < 1e6F && fabsf(value - 1) > 1e-5F ? value : 0.5;
-}
-
-static int by_total_time(const void *a, const void *b) {
-  return compare_numbers(((const struct shape *)b)->total_ns, ((const struct shape *)a)->total_ns);
-}
-
-static void collect(const struct tally *tally, struct recording *recording) {
-  OWNED_INDEX struct index index = {0};
-  struct shape_list *list = &recording->shapes;
-  const size_t rows = tally->row_count < TALLY_MOST_SHAPES ? tally->row_count : TALLY_MOST_SHAPES;
-  for (const struct tally_row *row = tally->rows; row < tally->rows + rows; row++) {
-    struct shape shape = {.call = row->call, .name = ""};
-    if (row->count.calls == 0 || shape_complete(&shape)) continue;  // the BLAS refused these calls
-    const size_t at = index_add(&index, &row->call, sizeof row->call, list->count);
-    shape.call.alpha = replayable(row->call.alpha, row->alpha);
-    shape.call.beta = replayable(row->call.beta, row->beta);
-    if (!list->items || at == list->count) APPEND(list, shape);
-    list->items[at].calls += (double)row->count.calls;
-    list->items[at].total_ns += (double)row->count.total_ns;
-    recording->calls += (double)row->count.calls;
-    recording->total_ns += (double)row->count.total_ns;
-  }
-  if (list->count) qsort(list->items, list->count, sizeof *list->items, by_total_time);
-  if (*tally->library) list->recorded_library = keep_format("%.*s", PATH_MAX - 1, tally->library);
+static void print_shape(const struct shape *shape, double all_ns) {
+  const double gflops = shape->calls * call_operations(&shape->call) / fmax(shape->total_ns, 1);
+  const int cores = machine_usable_cores();
+  const int threads = shape->recorded.threads ? (int)shape->recorded.threads : cores;
+  const double peak = machine_peak_gflops(shape->call.type) * fmin(threads, cores);
+  const struct label team = make_label(" of %d", (int)shape->recorded.team);
+  fprintf(stderr, "%10.0f %9s %5.1f%% %8.1f %4.0f%% %7s  %s%s%s\n", shape->calls,
+          duration_label(shape->total_ns).text, 100 * shape->total_ns / all_ns, gflops,
+          100 * gflops / peak,
+          shape->recorded.threads
+              ? make_label("%d%s", threads, shape->recorded.team ? team.text : "").text
+              : "?",
+          shape_label(shape).text, *shape->recorded.caller ? ", from " : "",
+          shape->recorded.caller);
 }
 
 static void print_top_shapes(const struct recording *recording) {
   const struct shape_list *list = &recording->shapes;
-  fprintf(stderr, "\nGEMM: %s of %s took %s, %.0f%% of the %s run%s.\n",
+  const double run_ns = list->recorded.run_ns;
+  fprintf(stderr, "\nProducts: %s of %s took %s, %.0f%% of the %s run%s.\n",
           count_label(recording->calls, "call").text,
-          count_label((double)list->count, "shape").text, duration_label(recording->total_ns).text,
-          100 * recording->total_ns / recording->run_ns, duration_label(recording->run_ns).text,
-          recording->total_ns > recording->run_ns ? " (calls overlapped)" : "");
-  fprintf(stderr, "%10s %9s %6s %8s  rows x depth x cols\n", "calls", "time", "share", "GFLOP/s");
-  for (const struct shape *shape = list->items;
-       shape < list->items + list->count && shape < list->items + TOP_SHAPES; shape++) {
-    fprintf(stderr, "%10.0f %9s %5.1f%% %8.1f  %s\n", shape->calls,
-            duration_label(shape->total_ns).text, 100 * shape->total_ns / recording->total_ns,
-            shape->calls * call_operations(&shape->call) / shape->total_ns,
-            shape_label(shape).text);
+          count_label((double)list->count, "shape").text, duration_label(recording->wall_ns).text,
+          100 * recording->wall_ns / run_ns, duration_label(run_ns).text,
+          recording->wall_ns > run_ns ? " (calls overlapped)" : "");
+  FOR_EACH (library, recording->libraries) {
+    if (!*library->file) continue;
+    fprintf(stderr, "%.0f%% of that in %s: %s\n",
+            100 * library->wall_ns / fmax(recording->wall_ns, 1), library->file,
+            library == recording->libraries.items ? list->recorded.version
+                                                  : own_library_at(library->file).description);
   }
+  fprintf(stderr, "%10s %9s %6s %8s %5s %7s  rows x depth x cols\n", "calls", "time", "share",
+          "GFLOP/s", "peak", "threads");
+  bool has_team = false;
+  for (size_t i = 0; i < list->count && i < TOP_SHAPES; i++) {
+    print_shape(&list->items[i], fmax(recording->total_ns, 1));
+    has_team |= list->items[i].recorded.team > 0;
+  }
+  if (has_team) fprintf(stderr, "\"1 of N\" threads: called from a parallel region of N.\n");
 }
 
-static void print_others(const struct tally *tally) {
-  static const char *const names[OTHER_KINDS] = {"GEMM with nothing to multiply",
-                                                 "GEMM past the limit of 100000 shapes",
-                                                 "GEMM with a size past 2147483647"};
-  for (int kind = 0; kind < OTHER_KINDS; kind++) {
-    const struct call_count *other = &tally->others[kind];
+static void print_what_was_missed(const struct recording *recording, double cpu_ns) {
+  for (const struct untimed *other = recording->others; other < recording->others + OTHER_KINDS;
+       other++) {
     if (other->calls == 0) continue;
-    fprintf(stderr, "%s: %s took %s (counted, not replayed).\n", names[kind],
-            count_label((double)other->calls, "call").text,
-            duration_label((double)other->total_ns).text);
+    fprintf(stderr, "%s %s took %s (counted, not replayed).\n",
+            count_label(other->calls, "call").text, other->what,
+            duration_label(other->total_ns).text);
   }
+  if (recording->core_ns >= small_share * cpu_ns) return;
+  struct texts spots = recording_blind_spots(recording);
+  if (recording->calls > 0 || spots.count) {
+    fprintf(stderr, "The calls that were seen are at most %.0f%% of the program's CPU time.%s\n",
+            ceil(100 * recording->core_ns / cpu_ns),
+            spots.count ? " It loaded libraries with kernels of their own:" : "");
+  }
+  FOR_EACH (spot, spots) fprintf(stderr, "  %s\n", *spot);
+  free(spots.items);
 }
 
-static bool conclude(const struct tally *tally, int64_t run_ns, const char *path) {
-  struct recording recording = {.run_ns = (double)run_ns};
-  collect(tally, &recording);
-  if (recording.shapes.count) print_top_shapes(&recording);
-  print_others(tally);
-  const bool written =
-      recording.shapes.count == 0 || write_output(path, write_recorded_shapes, &recording.shapes);
-  if (recording.shapes.count == 0) {
+static void print_next_steps(const struct options *options, const char *path,
+                             const struct own_library *own) {
+  const char *peer =
+      *own->file && !strchr(own->file, ',') ? keep_format("%s=%s", own->name, own->file) : NULL;
+  fprintf(stderr, "Next: bench --shapes %s%s%s\n", shell_word(path), peer ? " --vs " : "",
+          peer ? shell_word(peer) : "");
+  fprintf(stderr, "Or, for the whole program: bench try --vs all -- %s\n",
+          shell_line(options->arguments));
+}
+
+static bool conclude(const struct options *options, struct recording *recording, double cpu_ns,
+                     const char *path) {
+  struct shape_list *list = &recording->shapes;
+  const struct own_library own =
+      own_library_at(recording->libraries.count ? recording->libraries.items[0].file : "");
+  list->recorded.library = own.file;
+  list->recorded.version = own.description;
+  if (list->count) print_top_shapes(recording);
+  print_what_was_missed(recording, cpu_ns);
+  if (list->count == 0) {
     note("no GEMM call was seen, so %s was not written. %s", path,
-         tally->processes
+         recording->was_loaded
              ? "The program may have a BLAS linked statically, call it through dlsym, or use "
                "kernels of its own (Eigen, oneDNN, a GPU)."
-             : "The recorder was never loaded: the program may be linked statically, or setuid.");
-  } else if (written) {
-    fprintf(stderr, "Next: bench --shapes %s\n", shell_word(path));
+             : "Nothing can be preloaded into the program: it is linked statically, or setuid.");
+    return true;
   }
-  shape_list_free(&recording.shapes);
-  return written;
+  if (!write_output(path, write_recorded_shapes, list)) return false;
+  print_next_steps(options, path, &own);
+  return true;
+}
+
+// The workers that look at the program's library afterwards must not be recorded.
+static int run_recorded(char **argv, const struct tally_file *file) {
+  struct texts settings = {0};
+  const char *preloads = getenv("LD_PRELOAD");
+  if (!tally_add_settings(file, preloads, &settings)) return -1;
+  preloads = preloads ? keep_format("LD_PRELOAD=%s", preloads) : "LD_PRELOAD";
+  FOR_EACH (setting, settings) putenv((char *)*setting);
+  const int status = run_program(argv);
+  putenv((char *)preloads);  // with no '=', that unsets it
+  free(settings.items);
+  return status;
 }
 
 int command_record(const struct options *options) {
@@ -153,18 +165,18 @@ int command_record(const struct options *options) {
     note("record needs a program: bench record -o SHAPES.csv -- PROGRAM...");
     return EXIT_TROUBLE;
   }
-  OWNED char *tally_path = output_is_writable(path) ? temporary_file(".tally") : NULL;
-  if (!tally_path) return EXIT_TROUBLE;
-  // Allocated now, since a full disk would later be a SIGBUS in the program.
-  const int file = open(tally_path, O_RDWR | O_CLOEXEC);
-  errno = file < 0 ? errno : posix_fallocate(file, 0, sizeof(struct tally));
-  const struct tally *tally =
-      errno ? MAP_FAILED : mmap(NULL, sizeof *tally, PROT_READ, MAP_SHARED, file, 0);
-  if (tally == MAP_FAILED) note("cannot prepare %s: %s", tally_path, strerror(errno));
+  if (!output_is_writable(path)) return EXIT_TROUBLE;
+  struct tally_file file;
+  const bool is_open = tally_open(&file);
   const int64_t start_ns = now_ns();
-  const int status =
-      tally != MAP_FAILED && preload_recorder(tally_path) ? run_program(options->arguments) : -1;
-  unlink(tally_path);
-  if (status < 0) return EXIT_TROUBLE;
-  return conclude(tally, now_ns() - start_ns, path) || status ? status : EXIT_TROUBLE;
+  int status = is_open ? run_recorded(options->arguments, &file) : -1;
+  const double run_ns = (double)(now_ns() - start_ns);
+  if (status >= 0) {
+    struct recording recording = recording_of(file.tally);
+    recording.shapes.recorded.run_ns = run_ns;
+    if (!conclude(options, &recording, children_cpu_ns(), path) && !status) status = EXIT_TROUBLE;
+    recording_free(&recording);
+  }
+  tally_close(&file);
+  return status < 0 ? EXIT_TROUBLE : status;
 }

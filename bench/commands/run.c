@@ -1,5 +1,6 @@
 // bench: times each shape on each library, and reports.
 #include <gemmscope.h>
+#include <unistd.h>
 
 #include "bench/commands/session.h"
 #include "bench/formats/formats.h"
@@ -22,22 +23,47 @@ static void give_engine_its_environment(const struct texts *environment) {
   free(before.items);
 }
 
+bool session_is_recorded(const struct session *session, const struct peer *peer) {
+  const char *recorded = session->workload.shapes.recorded.library;
+  return same_file(recorded, peer->identity.core_file) || same_file(recorded, peer->launch.path);
+}
+
+// A recording may have thousands of shapes, and each gets time by its share of the run.
+double session_seconds(const struct session *session, const struct shape *shape) {
+  static const double all_s = 30;
+  static const double least_s = 0.02;
+  const double run_ns = session->workload.shapes.recorded.run_ns;
+  if (session->options->time || run_ns == 0) return session->seconds_a_shape;
+  return fmin(fmax(all_s * shape_wall_ns(shape) / run_ns, least_s), session->seconds_a_shape);
+}
+
 // A recorded program's own library runs as it did there.
 static void widen_kernels(struct session *session) {
-  const char *recorded = session->workload.shapes.recorded_library;
   for (struct peer *peer = session->peers.items; peer < session->peers.items + session->peers.count;
        peer++) {
-    if (!session->options->as_shipped && !same_file(recorded, peer->identity.core_file))
+    if (!session->options->as_shipped && !session_is_recorded(session, peer))
       peer_widen_kernels(peer);
   }
+}
+
+// A recording's own library, if it is on this machine.
+static bool add_usual_peer(struct session *session) {
+  struct peers *peers = &session->peers;
+  const struct shape_list *list = &session->workload.shapes;
+  const char *file = list->recorded.run_ns > 0 ? list->recorded.library : NULL;
+  if (file && session_is_recorded(session, peers->items)) return true;
+  if (file && access(file, R_OK) == 0) {
+    const char *name = own_library_at(file).name;
+    return peers_add_path(peers, name == peers->items[0].name ? "recorded" : name, file);
+  }
+  return peers->items[0].name == keep("openblas") || peers_add(peers, "openblas");
 }
 
 static bool find_libraries(struct session *session) {
   const struct options *options = session->options;
   struct peers *peers = &session->peers;
   if (!peers_add(peers, options->subject ? options->subject : ENGINE_NAME)) return false;
-  const char *usual = peers->items[0].name == keep("openblas") ? "none" : "openblas";
-  if (!peers_add_list(peers, options->vs ? options->vs : usual) ||
+  if (!(options->vs ? peers_add_list(peers, options->vs) : add_usual_peer(session)) ||
       !peers_use_all_environment(peers))
     return false;
   for (struct peer *peer = peers->items; peer < peers->items + peers->count; peer++) {
@@ -70,7 +96,7 @@ static int time_case(struct session *session, const struct table *table, size_t 
   struct contest contest = {.rotate_bytes = workload->rotate_bytes};
   for (size_t p = 0; p < session->peers.count; p++)
     contest_add(&contest, &session->peers.items[p], shape, workload_case_threads(workload, index));
-  if (contest_run(&contest, session->seconds_a_shape)) {
+  if (contest_run(&contest, session_seconds(session, shape))) {
     run_add_contest(&session->run, &contest);
     progress(NULL);
     table_print_row(table, &session->run.results.items[index]);
@@ -97,23 +123,18 @@ static int time_cases(struct session *session) {
   run->interrupted = run->results.count < count;
   if (run->interrupted && interruption())
     note("interrupted after %zu of %zu measurements", run->results.count, count);
+  session_hold_against_recording(session);
   table_close(&table);
   return status;
-}
-
-static const char *command_line(char **argv) {
-  struct texts words = {0};
-  texts_add(&words, "bench");
-  for (argv++; *argv; argv++) APPEND(&words, shell_word(*argv));
-  const char *line = texts_join(&words, " ");
-  free(words.items);
-  return line;
 }
 
 static int measure_and_report(struct session *session) {
   const struct options *options = session->options;
   struct run *run = &session->run;
-  *run = run_begin(&session->peers, command_line(options->argv), options->commit);
+  *run = run_begin(
+      &session->peers,
+      keep_format("bench%s%s", options->argv[1] ? " " : "", shell_line(options->argv + 1)),
+      options->commit);
   run->shard = session->workload.shard;
   run->shards = session->workload.shards;
   FOR_EACH (sentence, session->workload.not_timed) APPEND(&run->not_timed, *sentence);

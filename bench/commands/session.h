@@ -16,6 +16,15 @@ struct session {
   FILE *out;
 };
 
+// For timing one shape.
+double session_seconds(const struct session *session, const struct shape *shape);
+
+// Whether it is the library that the shapes were recorded with.
+bool session_is_recorded(const struct session *session, const struct peer *peer);
+
+// If the shapes are a recording, adds the sentences that say what their results mean for it.
+void session_hold_against_recording(struct session *session);
+
 // Looks for cliffs and crossovers, times each again, and prints and stores those that hold.
 void session_find(struct session *session);
 

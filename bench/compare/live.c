@@ -15,7 +15,7 @@ struct live {
 static bool take_sample(size_t index, void *context) {
   struct live *live = context;
   struct contest *contest = &live->contests[index];
-  struct trial *trial = &live->experiment.trials[index];
+  struct evidence *trial = &live->experiment.trials[index];
   const struct shape *shape = contest->contenders[BASE].shape;
   progress("sample %zu of %s", trial->changes.count + 1, call_sizes_label(&shape->call).text);
   if (!contest_run_batch(contest, live->request->seconds_a_sample)) return false;
@@ -33,7 +33,7 @@ static bool budget_left(void *context) {
   return (double)(now_ns() - live->start_ns) < live->request->budget_s * 1e9;
 }
 
-static struct change describe_trial(const struct contest *contest, const struct trial *trial) {
+static struct change describe_trial(const struct contest *contest, const struct evidence *trial) {
   const struct contender *base = &contest->contenders[BASE];
   const struct contender *head = &contest->contenders[HEAD];
   struct change change = {.label = keep(case_label(base->shape, base->threads, false).text),
@@ -86,7 +86,7 @@ bool compare_live(const struct live_request *request, struct comparison *compari
   const struct workload *workload = request->workload;
   const size_t count = workload_case_count(workload);
   OWNED struct contest *contests = allocate(count, sizeof *contests);
-  OWNED struct trial *trials = allocate(count, sizeof *trials);
+  OWNED struct evidence *trials = allocate(count, sizeof *trials);
   for (size_t i = 0; i < count; i++) {
     contests[i].rotate_bytes = workload->rotate_bytes;
     for (int side = BASE; side <= HEAD; side++) {

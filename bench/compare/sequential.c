@@ -1,16 +1,16 @@
 #include "bench/compare/sequential.h"
 
-static bool is_undecided(const struct trial *trial) {
+static bool is_undecided(const struct evidence *trial) {
   return !trial->failed && trial->verdict == VERDICT_INCONCLUSIVE;
 }
 
 // One sample for each pass that took in every shape.
 static void gather_overall(struct experiment *experiment) {
-  struct trial *overall = &experiment->overall;
+  struct evidence *overall = &experiment->overall;
   samples_free(&overall->changes);
   for (size_t pass = 0;; pass++) {
     struct mean_change mean = {0};
-    for (const struct trial *t = experiment->trials; t < experiment->trials + experiment->count;
+    for (const struct evidence *t = experiment->trials; t < experiment->trials + experiment->count;
          t++) {
       if (t->failed) continue;
       if (pass == t->changes.count) return;
@@ -22,7 +22,7 @@ static void gather_overall(struct experiment *experiment) {
   }
 }
 
-static void judge(struct trial *trial, double confidence, double threshold) {
+static void judge(struct evidence *trial, double confidence, double threshold) {
   if (trial->failed) return;
   trial->change = median_estimate(trial->changes.items, trial->changes.count, confidence);
   trial->verdict = verdict_paired(trial->change, threshold);
@@ -31,7 +31,7 @@ static void judge(struct trial *trial, double confidence, double threshold) {
 // Goes round the shapes, so that each one's samples are spread over the machine's moods.
 static bool run_pass(struct experiment *experiment) {
   for (size_t i = 0; i < experiment->count; i++) {
-    const struct trial *trial = &experiment->trials[i];
+    const struct evidence *trial = &experiment->trials[i];
     const bool wanted =
         is_undecided(trial) || (!trial->failed && is_undecided(&experiment->overall));
     if (wanted && !experiment->sample(i, experiment->context)) return false;

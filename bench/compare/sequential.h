@@ -7,7 +7,7 @@
 
 #include "bench/results/verdict.h"
 
-struct trial {
+struct evidence {
   struct samples changes;  // one for each pair of fresh processes
   double workload_ns;      // base's time in a workload; 0 if it has no count of calls
   bool failed;
@@ -16,14 +16,14 @@ struct trial {
 };
 
 struct experiment {
-  struct trial *trials;
+  struct evidence *trials;
   size_t count;
   double threshold;
   // Adds one sample to a trial, or marks it failed. False stops the experiment.
   bool (*sample)(size_t index, void *context);
   bool (*budget_left)(void *context);
   void *context;
-  struct trial overall;  // failed if every trial did
+  struct evidence overall;  // failed if every trial did
 };
 
 // The first look is always completed. Later samples go only to what is undecided.

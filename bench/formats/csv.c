@@ -22,7 +22,9 @@ static void write_text(FILE *file, const char *text) {
 #define KIND FIELD_ROUTINE, FIELD_TRIANGLE, FIELD_BATCH, FIELD_PREPACK
 static const enum field listed_columns[] = {FIELD_NAME, PRODUCT,      KIND,    SCALARS,
                                             LEADING,    FIELD_OFFSET, WEIGHTS, FIELD_PAD};
-static const enum field recorded_columns[] = {PRODUCT, LEADING, SCALARS, WEIGHTS, KIND, FIELD_PAD};
+static const enum field recorded_columns[] = {PRODUCT, LEADING,      SCALARS,  WEIGHTS,
+                                              KIND,    FIELD_OFFSET, FIELD_PAD};
+static const enum field context_columns[] = {FIELD_THREADS, FIELD_TEAM, FIELD_CALLER, FIELD_PAD};
 static const enum field last_result_columns[] = {KIND, FIELD_PAD};
 static const enum field result_columns[] = {FIELD_NAME, PRODUCT,      SCALARS,
                                             LEADING,    FIELD_OFFSET, FIELD_PAD};
@@ -31,22 +33,38 @@ static const enum field result_columns[] = {FIELD_NAME, PRODUCT,      SCALARS,
 static void write_fields(FILE *file, const struct shape *shape, const enum field *columns) {
   for (const enum field *field = columns; *field != FIELD_PAD; field++) {
     if (field > columns) fputc(',', file);
-    if (shape && *field == FIELD_NAME) {
-      write_text(file, shape->name);
+    if (shape && (*field == FIELD_NAME || *field == FIELD_CALLER)) {
+      write_text(file, shape_get(shape, *field));
     } else {
       fputs(shape ? shape_get(shape, *field) : field_names[*field], file);
     }
   }
 }
 
+// What holds for the whole program is in the first row.
+static void write_context(FILE *file, const struct shape_list *list, const struct shape *shape) {
+  const bool is_first = shape == list->items;
+  if (list->recorded.run_ns > 0) {
+    fputc(',', file);
+    write_fields(file, shape, context_columns);
+    fprintf(file,
+            !shape     ? ",recorded_run_ns,recorded_version"
+            : is_first ? ",%.0f,"
+                       : ",,",
+            list->recorded.run_ns);
+    if (shape && is_first) write_text(file, keep(list->recorded.version));
+  }
+  if (list->recorded.library) fputs(shape ? "," : ",recorded_library", file);
+  if (list->recorded.library && shape && is_first) write_text(file, list->recorded.library);
+  fputc('\n', file);
+}
+
 static void write_shapes(FILE *file, const struct shape_list *list, const enum field *columns) {
   write_fields(file, NULL, columns);
-  fputs(list->recorded_library ? ",recorded_library\n" : "\n", file);
+  write_context(file, list, NULL);
   FOR_EACH (shape, *list) {
     write_fields(file, shape, columns);
-    if (list->recorded_library) fputc(',', file);
-    if (list->recorded_library && shape == list->items) write_text(file, list->recorded_library);
-    fputc('\n', file);
+    write_context(file, list, shape);
   }
 }
 

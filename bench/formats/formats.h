@@ -3,6 +3,7 @@
 #ifndef BENCH_FORMATS_FORMATS_H
 #define BENCH_FORMATS_FORMATS_H
 
+#include "bench/programs/trial.h"
 #include "bench/results/history.h"
 #include "bench/results/profile.h"
 #include "bench/support/files.h"
@@ -29,6 +30,8 @@ file_writer write_picture, write_chrome_trace;  // of those
 file_writer *export_writer(const char *format);
 
 file_writer write_comparison_file, write_comparison_text, write_comparison_markdown;
+
+file_writer write_trial_file, write_trial_text;
 
 // Of a shape list, with every column. The second has those that a recording knows.
 file_writer write_shape_file, write_recorded_shapes;

@@ -3,13 +3,18 @@
 #include "bench/formats/json.h"
 #include "bench/results/summary.h"
 
-enum { SCHEMA = 1, FILE_LIMIT_MIB = 256, MOST_LIBRARIES_IN_A_FILE = 32, MOST_THREADS = 1 << 20 };
+enum {
+  SCHEMA = 1,
+  FILE_LIMIT_MIB = 256,
+  MOST_LIBRARIES_IN_A_FILE = 32,
+  MOST_THREADS_IN_A_FILE = 1 << 20
+};
 
 #define RUN(name) OPTIONAL(struct run, #name, name)
 static const struct member run_heading[] = {RUN(version), RUN(date),    RUN(command),
                                             RUN(commit),  RUN(subject), {NULL}};
-static const struct member run_ending[] = {
-    RUN(findings), RUN(not_timed), RUN(interrupted), RUN(timeline_svg), {NULL}};
+static const struct member run_ending[] = {RUN(findings),    RUN(not_timed),    RUN(replay),
+                                           RUN(interrupted), RUN(timeline_svg), {NULL}};
 static const struct member shard_members[] = {
     MEMBER(struct run, "index", shard), MEMBER(struct run, "count", shards), {NULL}};
 
@@ -59,7 +64,8 @@ static const struct member speed_members[] = {SPEED("gflops", gflops.value),
                                               {NULL}};
 
 static bool is_text_field(enum field field) {
-  return field == FIELD_NAME || (field >= FIELD_TYPE && field <= FIELD_ROUTINE);
+  return field == FIELD_NAME || field == FIELD_CALLER ||
+         (field >= FIELD_TYPE && field <= FIELD_ROUTINE);
 }
 
 static json_t *number_to_json(double number, bool as_real) {
@@ -286,7 +292,7 @@ static const char *result_from_json(const json_t *json, const char *subject,
   if (fault) return fault;
   members_from_json(json, result_members, result);
   members_from_json(json, process_ends_member, result);
-  if (result->threads < 1 || result->threads > MOST_THREADS) return "threads";
+  if (result->threads < 1 || result->threads > MOST_THREADS_IN_A_FILE) return "threads";
   FOR_EACH (end, result->process_ends) {
     if (*end != floor(*end) || *end <= (end > result->process_ends.items ? end[-1] : 0))
       return "process_ends";

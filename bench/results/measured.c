@@ -8,7 +8,7 @@
 
 static struct library_record describe_library(const struct peer *peer) {
   const struct library_identity *id = &peer->identity;
-  const bool was_built = strncmp(peer->launch.path, "/proc/", 6) == 0;
+  const bool was_built = peer_was_compiled(peer);
   return (struct library_record){
       .name = peer->name,
       .file = keep(basename(was_built ? peer->source : id->file)),

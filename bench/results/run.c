@@ -30,6 +30,7 @@ void run_free(struct run *run) {
   free(run->libraries.items);
   free(run->findings.items);
   free(run->not_timed.items);
+  free(run->replay.items);
   samples_free(&run->merged_shards);
   *run = run_empty();
 }

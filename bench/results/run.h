@@ -59,6 +59,7 @@ struct run {
     size_t count;
   } results;
   struct texts findings, not_timed;
+  struct texts replay;  // what the results mean for the program that the shapes were recorded from
   bool searched_for_findings, interrupted;
   int64_t shard, shards;         // from 1; 0 when not sharded
   struct samples merged_shards;  // the indices that it has

@@ -162,5 +162,6 @@ struct texts summary_sentences(const struct run *run) {
               library->name, library->kernel);
   }
   FOR_EACH (sentence, run->not_timed) APPEND(&sentences, *sentence);
+  FOR_EACH (sentence, run->replay) APPEND(&sentences, *sentence);
   return sentences;
 }

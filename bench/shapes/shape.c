@@ -13,22 +13,23 @@ struct shape shape_default(void) {
 static int64_t *integer_field(struct shape *shape, enum field field) {
   struct call *call = &shape->call;
   int64_t *const fields[FIELD_COUNT] = {
-      [FIELD_ROWS] = &call->rows,        [FIELD_DEPTH] = &call->depth,
-      [FIELD_COLS] = &call->cols,        [FIELD_LDA] = &call->leading[LHS],
-      [FIELD_LDB] = &call->leading[RHS], [FIELD_LDC] = &call->leading[DST],
-      [FIELD_BATCH] = &call->batch,      [FIELD_PAD] = &shape->pad,
-      [FIELD_OFFSET] = &shape->offset};
+      [FIELD_ROWS] = &call->rows,          [FIELD_DEPTH] = &call->depth,
+      [FIELD_COLS] = &call->cols,          [FIELD_LDA] = &call->leading[LHS],
+      [FIELD_LDB] = &call->leading[RHS],   [FIELD_LDC] = &call->leading[DST],
+      [FIELD_BATCH] = &call->batch,        [FIELD_PAD] = &shape->pad,
+      [FIELD_OFFSET] = &shape->offset,     [FIELD_THREADS] = &shape->recorded.threads,
+      [FIELD_TEAM] = &shape->recorded.team};
   return fields[field];
 }
 
-static const char *set_name(struct shape *shape, const char *text) {
+static const char *set_text(const char **field, const char *text) {
   if (strlen(text) > LONGEST_NAME_BYTES) return "a name of at most 200 bytes";
   if (!is_utf8(text)) return "UTF-8 text; save the file as CSV UTF-8";
   OWNED char *name = format_text("%s", text);
   for (char *at = name; *at; at++) {
     if (iscntrl((unsigned char)*at)) *at = ' ';
   }
-  shape->name = keep(name);
+  *field = keep(name);
   return NULL;
 }
 
@@ -93,7 +94,13 @@ const char *shape_set(struct shape *shape, enum field field, const char *text) {
   shape->stated |= 1U << field;
   switch (field) {
     case FIELD_NAME:
-      return set_name(shape, text);
+      return set_text(&shape->name, text);
+    case FIELD_CALLER:
+      return set_text(&shape->recorded.caller, text);
+    case FIELD_THREADS:
+    case FIELD_TEAM:
+      return parse_integer(text, 0, INT16_MAX, integer_field(shape, field)) ? NULL
+                                                                            : "a number of threads";
     case FIELD_TYPE:
       return set_type(call, text);
     case FIELD_TRANS:
@@ -140,6 +147,11 @@ const char *shape_get(const struct shape *shape, enum field field) {
   switch (field) {
     case FIELD_NAME:
       return shape->name;
+    case FIELD_CALLER:
+      return keep(shape->recorded.caller);
+    case FIELD_THREADS:
+    case FIELD_TEAM:
+      return weight_text((double)*integer_field((struct shape *)shape, field));
     case FIELD_TYPE:
       return call_element(call)->name;
     case FIELD_TRANS:

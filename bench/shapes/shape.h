@@ -12,7 +12,8 @@ enum { MOST_SHAPES = 100000, LARGEST_SIZE = INT32_MAX, LONGEST_NAME_BYTES = 200 
   X(NAME, name) X(ROWS, rows) X(DEPTH, depth) X(COLS, cols) X(TYPE, type) X(TRANS, trans)     \
   X(LAYOUT, layout) X(TRIANGLE, triangle) X(PREPACK, prepack) X(ROUTINE, routine)             \
   X(BATCH, batch) X(ALPHA, alpha) X(BETA, beta) X(LDA, lda) X(LDB, ldb) X(LDC, ldc)           \
-  X(OFFSET, offset) X(CALLS, calls) X(TOTAL_NS, total_ns) X(PAD, pad)
+  X(OFFSET, offset) X(CALLS, calls) X(TOTAL_NS, total_ns) X(THREADS, recorded_threads)       \
+  X(TEAM, recorded_team) X(CALLER, recorded_caller) X(PAD, pad)
 // clang-format on
 
 #define SHAPE_FIELD_ID(ID, name) FIELD_##ID,
@@ -23,12 +24,22 @@ extern const char *const field_names[FIELD_COUNT];
 struct shape {
   struct call call;  // leading dimensions are 0 until they are stated or completed
   int64_t pad;
-  int64_t offset;    // elements from a page boundary to each matrix
-  double calls;      // its weight in totals; 0 if none was given
-  double total_ns;   // what a log or a recording says those calls took; 0 if unknown
+  int64_t offset;   // elements from a page boundary to each matrix
+  double calls;     // its weight in totals; 0 if none was given
+  double total_ns;  // what a log or a recording says those calls took; 0 if unknown
+  struct {
+    int64_t threads;     // that its library was allowed; 0 if unknown
+    int64_t team;        // of the parallel region that called it; else 0
+    const char *caller;  // kept, or null
+  } recorded;
   unsigned stated;   // a bit for each field that its source gave
   const char *name;  // kept
 };
+
+// A team's calls run side by side.
+static inline double shape_wall_ns(const struct shape *shape) {
+  return shape->total_ns / fmax((double)shape->recorded.team, 1);
+}
 
 // What makes two timings the same case. It has no padding, so it can be a key.
 struct shape_key {
@@ -94,7 +105,11 @@ struct shape_list {
     size_t count;
   } untimed;
   struct texts ignored_columns;
-  const char *recorded_library;  // the file that a recorded program multiplied with, or null
+  // Of a recorded program. Texts are kept, or null.
+  struct {
+    const char *library, *version;  // the file that it multiplied with, and what that is
+    double run_ns;                  // 0 if the file does not say
+  } recorded;
 };
 
 // False, with a message, past MOST_SHAPES.

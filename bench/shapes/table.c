@@ -13,9 +13,13 @@ enum {
   COLUMN_TRANS_B,
   COLUMN_LIBRARY,
   COLUMN_RECORDED_LIBRARY,
+  COLUMN_RECORDED_VERSION,
+  COLUMN_RECORDED_RUN,
   COLUMN_OF_RESULTS,
   COLUMN_IGNORED
 };
+
+_Static_assert(COLUMN_IGNORED < 32, "a column is a bit");
 
 static const char result_columns[] =
     "verified timens gflops ratio ratiolow ratiohigh error subject ratiotobest threadsused "
@@ -36,6 +40,11 @@ static const char *const column_names[COLUMN_IGNORED] = {
     [COLUMN_TRANS_B] = "transb bt btrans btranspose transposeb",
     [COLUMN_LIBRARY] = "library",
     [COLUMN_RECORDED_LIBRARY] = "recordedlibrary",
+    [COLUMN_RECORDED_VERSION] = "recordedversion",
+    [COLUMN_RECORDED_RUN] = "recordedrunns",
+    [FIELD_THREADS] = "recordedthreads",
+    [FIELD_TEAM] = "recordedteam",
+    [FIELD_CALLER] = "recordedcaller",
     [COLUMN_OF_RESULTS] = result_columns,
 };
 
@@ -169,24 +178,36 @@ static const char *set_function(struct reader *reader, struct shape *shape, cons
 
 static bool is_whole_number(int column) {
   return (column >= FIELD_ROWS && column <= FIELD_COLS) || column == FIELD_BATCH ||
-         (column >= FIELD_LDA && column <= FIELD_PAD);
+         (column >= FIELD_LDA && column <= FIELD_PAD && column != FIELD_CALLER);
 }
 
-static const char *set_cell(struct reader *reader, int column, char *cell, struct shape *shape) {
-  if (column == COLUMN_TRANS_A || column == COLUMN_TRANS_B)
-    return set_one_transpose(shape, column == COLUMN_TRANS_A ? LHS : RHS, cell);
-  if (column == COLUMN_RECORDED_LIBRARY) reader->list->recorded_library = keep(cell);
-  if (column >= FIELD_COUNT) return NULL;
-  if (column == FIELD_TYPE) return set_type(reader, shape, cell);
-  if (column == FIELD_ROUTINE) return set_function(reader, shape, cell);
-  if (column == FIELD_NAME)
-    return shape_set(shape, FIELD_NAME,
-                     cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
+static const char *set_number(const struct reader *reader, int column, char *cell,
+                              struct shape *shape) {
   if (is_whole_number(column)) plain_whole_number(cell);
   char *comma = strchr(cell, ',');
   if (comma && (!is_whole_number(column) || column == FIELD_TOTAL_NS) && reader->separator != ',')
     *comma = '.';
   return shape_set(shape, (enum field)column, cell);
+}
+
+static const char *set_cell(struct reader *reader, int column, char *cell, struct shape *shape) {
+  if (column == COLUMN_TRANS_A || column == COLUMN_TRANS_B)
+    return set_one_transpose(shape, column == COLUMN_TRANS_A ? LHS : RHS, cell);
+  if (column == COLUMN_RECORDED_LIBRARY) reader->list->recorded.library = keep(cell);
+  if (column == COLUMN_RECORDED_VERSION) reader->list->recorded.version = keep(cell);
+  if (column == COLUMN_RECORDED_RUN) {
+    struct shape run = shape_default();
+    const char *expected = set_number(reader, FIELD_TOTAL_NS, cell, &run);
+    reader->list->recorded.run_ns = run.total_ns;
+    return expected;
+  }
+  if (column >= FIELD_COUNT) return NULL;
+  if (column == FIELD_TYPE) return set_type(reader, shape, cell);
+  if (column == FIELD_ROUTINE) return set_function(reader, shape, cell);
+  if (column == FIELD_NAME || column == FIELD_CALLER)
+    return shape_set(shape, (enum field)column,
+                     cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
+  return set_number(reader, column, cell, shape);
 }
 
 static bool read_cell(struct reader *reader, int at, struct shape *shape) {

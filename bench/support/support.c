@@ -6,9 +6,11 @@
 static volatile sig_atomic_t caught_signal;
 static bool progress_shown;
 
+bool progress_is_shown(void) { return isatty(STDERR_FILENO); }
+
 void progress(const char *format, ...) {
   if (progress_shown) fputs("\r\033[K", stderr);
-  progress_shown = format && isatty(STDERR_FILENO);
+  progress_shown = format && progress_is_shown();
   if (!progress_shown) return;
   va_list arguments;
   va_start(arguments, format);
@@ -67,6 +69,9 @@ void catch_interruptions(void) {
   const struct sigaction action = {.sa_handler = remember_signal};
   sigaction(SIGINT, &action, NULL);
   sigaction(SIGTERM, &action, NULL);
+  struct sigaction before;
+  sigaction(SIGHUP, NULL, &before);
+  if (before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, NULL);  // as nohup leaves it
 }
 
 int interruption(void) { return caught_signal; }

@@ -20,6 +20,7 @@ void note(const char *format, ...) PRINTF_LIKE(1);
 
 // Rewrites one line on standard error, if that is a terminal. Null clears it.
 void progress(const char *format, ...) PRINTF_LIKE(1);
+bool progress_is_shown(void);
 
 // These end the process if memory runs out. The caller frees, or declares the pointer OWNED.
 void *allocate(size_t count, size_t item_bytes);  // zeroed
@@ -46,7 +47,7 @@ void *grow(void *items, size_t count, size_t item_bytes);
 // For qsort.
 static inline int compare_numbers(double a, double b) { return (a > b) - (a < b); }
 
-// After this, Ctrl-C and SIGTERM only set `interruption` to the signal's number.
+// After this, Ctrl-C, a hang-up and SIGTERM only set `interruption` to the signal's number.
 void catch_interruptions(void);
 int interruption(void);
 

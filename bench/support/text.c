@@ -129,3 +129,11 @@ bool parse_real(const char *text, double *value) {
   *value = strtod(text, &end);
   return end != text && !*end && isfinite(*value);
 }
+
+const char *shell_line(char *const *words) {
+  struct texts quoted = {0};
+  for (; *words; words++) APPEND(&quoted, shell_word(*words));
+  const char *line = texts_join(&quoted, " ");
+  free(quoted.items);
+  return line;
+}

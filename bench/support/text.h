@@ -40,6 +40,7 @@ struct label count_label(double count, const char *noun);  // "1 call", "2 calls
 
 // Quoted for a POSIX shell, if it needs to be. Kept.
 const char *shell_word(const char *word);
+const char *shell_line(char *const *words);  // which end in a null
 
 bool is_utf8(const char *text);
 

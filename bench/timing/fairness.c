@@ -49,6 +49,10 @@ static bool sets(const struct texts *settings, const char *variable) {
   return false;
 }
 
+bool peer_sets(const struct peer *peer, const char *variable) {
+  return sets(&peer->launch.environment, variable);
+}
+
 struct texts peer_users_settings(const struct peer *peer) {
   struct texts settings = {0};
   FOR_EACH (setting, peer->launch.environment) {
@@ -66,7 +70,7 @@ struct texts peer_users_settings(const struct peer *peer) {
 }
 
 // Small and large paths, both transposes and BLAS's four types, on two threads.
-static bool computes_rightly(struct peer *peer) {
+bool peer_computes_rightly(struct peer *peer) {
   static const int64_t sizes[][3] = {{19, 23, 7}, {211, 300, 157}};
   bool right = true;
   for (int i = 0; right && i < 2 * TYPE_BF16; i++) {
@@ -84,8 +88,7 @@ static bool computes_rightly(struct peer *peer) {
 void peer_widen_kernels(struct peer *peer) {
   const struct maker_settings *maker = &makers[peer->identity.maker];
   const char *variable = maker->kernel_variable;
-  if (!variable || !peer_kernel_is_narrow(peer) || getenv(variable) ||
-      sets(&peer->launch.environment, variable))
+  if (!variable || !peer_kernel_is_narrow(peer) || getenv(variable) || peer_sets(peer, variable))
     return;
   struct texts values =
       texts_split(is_one_of(machine_best_isa(), "avx512") ? maker->for_avx512 : maker->for_avx2);
@@ -95,7 +98,7 @@ void peer_widen_kernels(struct peer *peer) {
     if (peer->chosen_setting) break;
     const char *setting = keep_format("%s=%s", variable, *value);
     APPEND(&peer->launch.environment, setting);
-    if (!peer_probe(peer) && !peer_kernel_is_narrow(peer) && computes_rightly(peer)) {
+    if (!peer_probe(peer) && !peer_kernel_is_narrow(peer) && peer_computes_rightly(peer)) {
       peer->chosen_setting = setting;
     } else {
       peer->launch.environment.count--;

@@ -50,4 +50,14 @@ const char *peer_probe(struct peer *peer);
 
 struct label peer_description(const struct peer *peer);
 
+// From a .c file, for this run only.
+static inline bool peer_was_compiled(const struct peer *peer) {
+  return strncmp(peer->launch.path, "/proc/", strlen("/proc/")) == 0;
+}
+
+// As --vs or --subject takes it. Kept.
+static inline const char *peer_argument(const struct peer *peer) {
+  return peer->source == peer->name ? peer->name : keep_format("%s=%s", peer->name, peer->source);
+}
+
 #endif

@@ -105,5 +105,6 @@ void library_identify(const struct library *library, struct library_identity *id
     copy_path(id->core_file, sizeof id->core_file,
               host_core_file(&(struct definition){address, library->handle}));
   }
+  id->reads_64_bits = host_reads_64_bits(library_function(library, "isamax_"));
   id->uses_openmp = id->maker == MAKER_MKL || library_function(library, "omp_get_max_threads");
 }

@@ -3,7 +3,7 @@
 
 #include "bench/worker/blas.h"
 
-enum { PACKED = 151, A_MATRIX = 161, FIXED_OFFSET = 173 };
+enum { A_MATRIX = 161, FIXED_OFFSET = 173 };
 
 // What its names have after "cblas_".
 static const char *const names[TYPE_COUNT] = {[TYPE_F32] = "sgemm",
@@ -48,7 +48,7 @@ static void by_mkl(struct operands *operands, int64_t calls) {
   const bool flipped = operands->spec.call.row_major;
   const struct call c = call_in_layout(&operands->spec.call, false);
   struct blas_terms t = blas_terms_of(&c);
-  if (call_is_prepacked(&c)) t.trans[c.prepacked[RHS]] = PACKED;
+  if (call_is_prepacked(&c)) t.trans[c.prepacked[RHS]] = BLAS_PACKED;
   FOR_EACH_PRODUCT(at, operands, calls,
                    multiply_once(&t,
                                  c.prepacked[LHS] ? operands_packed(operands)

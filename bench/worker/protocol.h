@@ -58,6 +58,7 @@ struct library_identity {
   enum maker maker;
   bool has[ROUTINE_COUNT][TYPE_COUNT];
   bool uses_openmp;
+  bool reads_64_bits;  // under the usual names
 };
 
 static inline bool library_has(const struct library_identity *identity, const struct call *call) {

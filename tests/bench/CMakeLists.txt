@@ -14,7 +14,16 @@ target_link_libraries(wheel_user PRIVATE wheel)
 add_library(slow_packing MODULE slow_packing.c)
 target_link_libraries(slow_packing PRIVATE -Wl,--whole-archive gemmscope_parts -Wl,--no-whole-archive)
 
-foreach(name causes scope verdict)
+add_library(mock_mkl MODULE mock_mkl.c)
+foreach(percent 120 150)
+  add_library(paced_${percent} SHARED paced.c)
+  target_compile_definitions(paced_${percent} PRIVATE PERCENT=${percent})
+  target_link_libraries(paced_${percent} PUBLIC gemmscope)
+endforeach()
+add_executable(paced_caller ../support/caller.c)
+target_link_libraries(paced_caller PRIVATE paced_120 Threads::Threads)
+
+foreach(name causes scope trial verdict)
   test_program(${name} bench_parts)
   run_test(bench.${name}_rules "" ${name}_test)
 endforeach()
@@ -23,8 +32,9 @@ foreach(name compare explain libraries logs outputs released report run scope sh
 endforeach()
 if(NOT GEMMSCOPE_SANITIZE)
   python_test(bench record "")
+  python_test(bench try "")
   run_test(bench.timed slow ${CMAKE_COMMAND} -E env TIMED=1 ${PYTHON} -m unittest -v
     tests.bench.test_planted_causes tests.bench.test_compare tests.bench.test_run
-    tests.bench.test_libraries tests.bench.test_scope)
+    tests.bench.test_libraries tests.bench.test_scope tests.bench.test_try)
   set_tests_properties(bench.timed PROPERTIES RUN_SERIAL ON)
 endif()

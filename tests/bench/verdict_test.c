@@ -9,7 +9,7 @@ struct world {
   uint64_t seed;
   enum noise noise;
   double change, first_shapes_change, drift;
-  struct trial trials[SHAPES];
+  struct evidence trials[SHAPES];
 };
 
 static double normal(uint64_t *seed) {

@@ -37,11 +37,12 @@ class Names(Preloaded):
         names = self.call("nm", "-D", "--defined-only", "--just-symbols", library).stdout.split()
         return {name for name in names if not name.startswith("gemmscope_")}
 
-    def test_we_replace_every_routine_that_the_recorder_sees_and_export_nothing_else(self):
+    def test_we_replace_what_the_recorder_sees_but_low_precision_and_packed_calls(self):
         seen = self.exports(RECORDER)
         some = {"cblas_sgemm", "scipy_zgemm_64_", "SSYRK", "dgemv_", "cblas_cgemm_batch_strided_64"}
         self.assertLessEqual(some, seen)
-        self.assertEqual(self.exports(BLAS), seen)
+        left = {name for name in seen if re.search("s[bh]gemm|f32|s32|compute", name, re.I)}
+        self.assertEqual(self.exports(BLAS), seen - left)
         self.assertEqual(self.exports(BLAS.with_name("libgemmscope.so")), set())
 
     def test_every_spelling_is_replaced(self):
@@ -70,7 +71,7 @@ class Names(Preloaded):
     def test_the_recorder_never_lists_a_wide_size_by_its_low_half(self):
         line = f"load('plain64').use_blas(1, 2, {2**32 + 5})"
         summary = self.bench("record -o s.csv --", *self.python(line)).stderr
-        self.assertIn("a size past 2147483647: 1 call", summary)
+        self.assertIn("1 call with a size past 2147483647", summary)
 
     def test_with_nothing_to_forward_to_the_engine_computes_a_recorded_call(self):
         done = self.bench("record -o s.csv --", BUILD / "tests/weak_user")

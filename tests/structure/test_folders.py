@@ -13,7 +13,7 @@ LAYERS = [
     ["bench/support"],
     ["bench/shapes", "bench/worker", "bench/record"],
     ["bench/timing"],
-    ["bench/scope"],
+    ["bench/scope", "bench/programs"],
     ["bench/results"],
     ["bench/formats"],
     ["bench/explain", "bench/compare"],
