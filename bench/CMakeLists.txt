@@ -49,7 +49,7 @@ add_library(bench_parts STATIC
   results/explanation.c results/summary.c results/verdict.c
   scope/fold.c scope/instructions.c scope/loops.c scope/phases.c scope/scope.c scope/symbols.c
   shapes/mkl_log.c shapes/onednn_log.c shapes/rows.c shapes/shape.c shapes/sizes.c shapes/sources.c
-  shapes/table.c shapes/workload.c
+  shapes/table.c shapes/top.c shapes/workload.c
   support/files.c support/statistics.c ${CMAKE_CURRENT_BINARY_DIR}/embedded.c
   timing/compile.c timing/contest.c timing/fairness.c timing/machine.c timing/peers.c timing/process.c)
 add_dependencies(bench_parts bench_embedded)

@@ -2,6 +2,7 @@
 
 #include <gemmscope.h>
 
+#include "bench/shapes/top.h"
 #include "bench/support/index.h"
 
 enum { MOST_VARIANTS = 1000, UNTIMED_KINDS_SHOWN = 6 };
@@ -234,43 +235,6 @@ static bool apply_trace_filter(struct shape_list *list) {
   return true;
 }
 
-// Where no time was recorded, the arithmetic stands for it.
-static double weight_of(const struct shape *shape, bool by_time) {
-  return by_time ? shape->total_ns : fmax(shape->calls, 1) * call_operations(&shape->call);
-}
-
-static int heaviest_first(const void *a, const void *b, void *by_time) {
-  return compare_numbers(weight_of(b, *(bool *)by_time), weight_of(a, *(bool *)by_time));
-}
-
-// A recording's long tail is left out by default.
-static bool apply_top(const char *text, bool is_list, struct workload *workload) {
-  static const double usual_share = 0.99;
-  struct shape_list *list = &workload->shapes;
-  int64_t most = MOST_SHAPES;
-  if (text && !is_one_of(text, "all") && !parse_integer(text, 1, INT64_MAX, &most))
-    return fail("bad --top '%s': expected a whole number from 1 up, or all", text);
-  const bool by_share = !text && !is_list && list->recorded.run_ns > 0;
-  if (!by_share && list->count <= (size_t)most) return true;
-  bool by_time = false;
-  FOR_EACH (shape, *list) by_time |= shape->total_ns > 0;
-  if (list->count) qsort_r(list->items, list->count, sizeof *list->items, heaviest_first, &by_time);
-  double all = 0;
-  FOR_EACH (shape, *list) all += weight_of(shape, by_time);
-  double covered = 0;
-  size_t kept = 0;
-  while (kept < list->count && kept < (size_t)most && (!by_share || covered < usual_share * all))
-    covered += weight_of(&list->items[kept++], by_time);
-  if (kept == list->count) return true;
-  workload->left_out_ns = by_time ? all - covered : 0;
-  texts_add(&workload->not_timed,
-            "Not timed: the %s past the top %zu, %.1f%% of the %s; --top all has them.",
-            count_label((double)(list->count - kept), "shape").text, kept,
-            100 * (1 - covered / all), by_time ? "recorded time" : "arithmetic");
-  list->count = kept;
-  return true;
-}
-
 static bool apply_shard(const char *text, struct workload *workload) {
   if (!text) return true;
   OWNED char *copy = format_text("%s", text);
@@ -325,7 +289,7 @@ bool workload_make(const struct workload_options *options, const char *default_s
                 texts_join(&workload->not_timed, " "));
   if (workload_case_count(workload) > MOST_SHAPES)
     return fail("shapes times thread counts is past the limit of %d", MOST_SHAPES);
-  if (!apply_trace_filter(list) || !apply_top(options->top, is_list, workload) ||
+  if (!apply_trace_filter(list) || !top_apply(options->top, is_list, workload) ||
       !apply_shard(options->shard, workload))
     return false;
   FOR_EACH (sentence, workload->not_timed) note("%s", *sentence);

@@ -144,6 +144,11 @@ class Replay(Case):
             self.assertEqual(set(self.sizes()), sizes)
         self.refused("bad --top '0'", "--shapes s.csv --top 0")
 
+    def test_many_shapes_that_are_alike_are_timed_as_one_with_the_time_of_all(self):
+        self.replay([(size, 1e7 * (1 + (size > 63))) for size in range(32, 128)])
+        calls = {result["rows"] // 64: result["calls"] for result in load("r.json")["results"]}
+        self.assertEqual(calls, {0: 320, 1: 640})
+
     def test_it_ends_with_the_whole_programs_gain(self):
         text = self.replay([(2500, 5e8)])
         self.assertIn("50% of the program's 1.00 s run", text)

@@ -64,7 +64,7 @@ def kmeans():
 
     samples = array(50000, 100)
     model = sklearn.cluster.KMeans(100, init=samples[:100], n_init=1, max_iter=20)
-    return lambda: model.fit(samples).inertia_
+    return lambda: model.fit(samples).cluster_centers_
 
 
 def ridge():
