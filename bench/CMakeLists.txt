@@ -43,10 +43,10 @@ add_library(bench_parts STATIC
   formats/chrome_trace.c formats/explanation_file.c formats/explanation_text.c formats/picture.c
   formats/comparison_file.c formats/csv.c formats/export.c formats/fields.c formats/html.c
   formats/json.c formats/markdown.c formats/result_file.c formats/table.c formats/trace_file.c
-  formats/trial_file.c
+  formats/comparison_text.c formats/stored.c formats/trial_file.c
   programs/callers.c programs/launch.c programs/recording.c programs/stand_in.c programs/survey.c programs/trial.c
   results/comparison.c results/history.c results/measured.c results/profile.c results/run.c
-  results/explanation.c results/summary.c results/verdict.c
+  results/explanation.c results/gate.c results/summary.c results/trends.c results/verdict.c
   scope/fold.c scope/instructions.c scope/loops.c scope/phases.c scope/scope.c scope/symbols.c
   shapes/mkl_log.c shapes/onednn_log.c shapes/rows.c shapes/shape.c shapes/sizes.c shapes/sources.c
   shapes/table.c shapes/top.c shapes/workload.c

@@ -4,6 +4,7 @@
 
 #include "bench/commands/options.h"
 #include "bench/results/history.h"
+#include "bench/results/profile.h"
 
 int command_run(const struct options *options);
 int command_compare(const struct options *options);
@@ -34,7 +35,12 @@ bool workload_from_options(const struct options *options, const char *default_su
 bool workload_suits(const struct workload *workload, const struct peers *peers,
                     size_t needing_types);
 
-// Loads a result file, and makes it about any --subject.
-bool load_run(const struct options *options, const char *path, struct run *run);
+// Prints nothing for a result that has no explanation. With `traced`, the library named `engine`
+// gets its states too.
+void print_explanation(FILE *file, const struct run *run, const struct result *result,
+                       const char *engine, const struct call_group *traced);
+
+// Loads a comparison, or a result file, which it makes about any --subject.
+bool load_step(const struct options *options, const char *path, struct step *step);
 
 #endif

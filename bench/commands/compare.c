@@ -5,12 +5,13 @@
 #include "bench/commands/commands.h"
 #include "bench/compare/live.h"
 #include "bench/formats/formats.h"
+#include "bench/results/gate.h"
 
 enum { BASE, HEAD, BOTH };
 
 // Processes differ more than rounds do, so a sample is short and there are many. The first look at
 // a shape takes about ten.
-static const double default_seconds_a_sample = 0.08;
+static const double default_seconds_a_sample = 0.05;
 enum { SAMPLES_A_SHAPE = 10 };
 
 // A bare name that is not here is left for dlopen to find.
@@ -51,12 +52,16 @@ static bool compare_files(const struct options *options, double threshold,
                 options->timing_option);
   }
   char *const *paths = options->arguments;
-  struct run runs[BOTH] = {run_empty(), run_empty()};
+  struct step steps[BOTH] = {{.run = run_empty()}, {.run = run_empty()}};
   bool ok = true;
-  for (int side = BASE; ok && side < BOTH; side++)
-    ok = load_run(options, paths[side], &runs[side]) && filter_results(&runs[side], paths[side]);
-  if (ok) *comparison = compare_runs(&runs[BASE], &runs[HEAD], threshold);
-  for (int side = BASE; side < BOTH; side++) run_free(&runs[side]);
+  for (int side = BASE; ok && side < BOTH; side++) {
+    ok = load_step(options, paths[side], &steps[side]) &&
+         (steps[side].has_run ||
+          fail("%s is a comparison, not a result file; bench report takes those", paths[side])) &&
+         filter_results(&steps[side].run, paths[side]);
+  }
+  if (ok) *comparison = compare_runs(&steps[BASE].run, &steps[HEAD].run, threshold);
+  for (int side = BASE; side < BOTH; side++) step_free(&steps[side]);
   if (!ok || comparison->shapes.count) return ok;
   FOR_EACH (sentence, comparison->notes) note("%s", *sentence);
   return fail("%s and %s have no shape in common at the same thread count", paths[BASE],
@@ -69,6 +74,20 @@ static bool are_distinct(const struct peer *sides) {
   return named_twice || !same_file(sides[BASE].identity.file, sides[HEAD].identity.file) ||
          fail("base and head both multiply with %s; give each its own, as with an $ORIGIN run path",
               sides[BASE].identity.file);
+}
+
+// The gate's own suite has every type and routine, and few libraries do. What head has lost stays.
+static void leave_out_what_base_lacks(struct workload *workload, const struct peer *base) {
+  struct shape_list *list = &workload->shapes;
+  size_t kept = 0;
+  FOR_EACH (shape, *list) {
+    if (library_has(&base->identity, &shape->call)) list->items[kept++] = *shape;
+  }
+  if (kept < list->count) {
+    texts_add(&workload->not_timed, "Not timed: %s of types or routines that base lacks.",
+              count_label((double)(list->count - kept), "shape").text);
+  }
+  list->count = kept;
 }
 
 // The gate takes libraries as they ship, since a change in their choice of kernels is one to catch.
@@ -90,6 +109,7 @@ static bool compare_libraries(const struct options *options, double threshold,
             peers_add_path(peers, "head", options->arguments[HEAD]) &&
             peers_use_all_environment(peers) && are_distinct(peers->items) &&
             workload_suits(&workload, peers, BOTH);
+  if (ok && workload.is_default) leave_out_what_base_lacks(&workload, &peers->items[BASE]);
   request.seconds_a_sample = seconds_a_shape / SAMPLES_A_SHAPE;
   ok = ok && compare_live(&request, comparison);
   FOR_EACH (sentence, workload.not_timed) APPEND(&comparison->notes, *sentence);
@@ -110,29 +130,18 @@ static bool compare(const struct options *options, struct comparison *comparison
               options->arguments[!libraries], options->arguments[libraries]);
 }
 
-static bool fails_gate(enum verdict verdict, bool strict) {
-  return verdict_is_regression(verdict) || (strict && verdict == VERDICT_INCONCLUSIVE);
-}
-
-static int exit_status(const struct comparison *comparison, bool strict) {
-  int status = 0;
-  FOR_EACH (change, comparison->shapes) {
-    if (fails_gate(change->verdict, strict)) return EXIT_FINDING;
-    if (change->verdict == VERDICT_FAILED) status = EXIT_TROUBLE;
-  }
-  return comparison->overall.label && fails_gate(comparison->overall.verdict, strict) ? EXIT_FINDING
-                                                                                      : status;
-}
-
 int command_compare(const struct options *options) {
   struct comparison comparison = {0};
   int status = EXIT_TROUBLE;
   if (compare(options, &comparison)) {
     progress(NULL);
+    comparison.is_strict = options->strict != NULL;
+    if (options->base_commit) comparison.base_commit = keep(options->base_commit);
+    if (options->commit) comparison.head_commit = keep(options->commit);
     write_comparison_text(outputs_table_stream(options), &comparison);
     bool written = write_output(options->json, write_comparison_file, &comparison);
     written &= write_output(options->markdown, write_comparison_markdown, &comparison);
-    status = exit_status(&comparison, options->strict != NULL);
+    status = gate_status(&comparison);
     if (!status && !written) status = EXIT_TROUBLE;
   }
   comparison_free(&comparison);

@@ -53,17 +53,17 @@ static void examine_result(struct session *session, struct result *result,
   progress(NULL);
 }
 
-static void print_result(const struct session *session, const struct result *result,
-                         const struct call_group *traced) {
-  print_phases(session->out, &session->run, result);
+void print_explanation(FILE *file, const struct run *run, const struct result *result,
+                       const char *engine, const struct call_group *traced) {
+  if (!result_is_explained(result)) return;
+  print_phases(file, run, result);
   FOR_EACH (speed, result->speeds) {
     if (!speed->explanation) continue;
-    fprintf(session->out, "\n  %s\n", method_sentence(speed));
-    if (traced && speed->library == session->engine->name)
-      explain_states(session->out, traced, result_unit(&session->run, result));
-    print_losses_of(session->out, speed);
+    fprintf(file, "\n  %s\n", method_sentence(speed));
+    if (traced && speed->library == engine) explain_states(file, traced, result_unit(run, result));
+    print_losses_of(file, speed);
   }
-  fflush(session->out);
+  fflush(file);
 }
 
 static const char *kept_output(file_writer *writer, const void *content) {
@@ -98,8 +98,9 @@ bool session_explain(struct session *session) {
   for (size_t i = 0; ok && examines && i < run->results.count && !interruption(); i++) {
     const struct call_group *traced = traces.groups ? traces.groups[i] : NULL;
     examine_result(session, &run->results.items[i], traced);
-    if (options->explain && !interruption() && result_is_explained(&run->results.items[i]))
-      print_result(session, &run->results.items[i], traced);
+    if (!options->explain || interruption()) continue;
+    print_explanation(session->out, run, &run->results.items[i],
+                      traced ? session->engine->name : NULL, traced);
   }
   if (options->explain && traces.groups) explain_caveats(session->out, &traces.profile);
   ok = ok && (interruption() || write_traces(session, &traces, examines && has_others));

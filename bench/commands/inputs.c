@@ -36,8 +36,9 @@ bool workload_suits(const struct workload *workload, const struct peers *peers,
   return true;
 }
 
-bool load_run(const struct options *options, const char *path, struct run *run) {
-  if (!run_load(path, run)) return false;
-  return !options->subject || run_change_subject(run, keep(options->subject)) ||
+bool load_step(const struct options *options, const char *path, struct step *step) {
+  if (!step_load(path, step)) return false;
+  return !options->subject || !step->has_run ||
+         run_change_subject(&step->run, keep(options->subject)) ||
          fail("%s has no library named '%s'", path, options->subject);
 }

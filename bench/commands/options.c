@@ -71,7 +71,8 @@ static const struct spec {
     OPTION("csv", "FILE", csv, RUN | REPORT, "a row for each library at each shape"),
     OPTION("html", "FILE", html, RUN | REPORT, "a page that works offline"),
     OPTION("markdown", "FILE", markdown, TIMING | REPORT, "a summary for a job or a pull request"),
-    OPTION("commit", "NAME", commit, RUN, "the result file's name for this build (its commit)"),
+    OPTION("commit", "NAME", commit, TIMING, "the name of this build, or of head (its commit)"),
+    OPTION("base-commit", "NAME", base_commit, COMPARE, "likewise of base"),
     OPTION("export", "FORMAT", export_format, REPORT, "report: gbench, github-action or bencher"),
     OPTION("output", "FILE", output, RECORD | REPORT,
            "for --export (-), or for record (shapes.csv)"),
@@ -94,7 +95,7 @@ static const char documentation[] =
     "  bench [OPTIONS]                        time shapes; with none, a quick sample\n"
     "  bench explain TRACE.json               say where a recorded trace's time went\n"
     "  bench compare BASE HEAD [OPTIONS]      gate on two libraries or result files\n"
-    "  bench report RESULT.json... [OPTIONS]  make a page, a summary or an export\n"
+    "  bench report FILE.json... [OPTIONS]    make a page, a history or an export\n"
     "  bench record -o SHAPES.csv -- PROGRAM  capture a program's products\n"
     "  bench try [--vs LIST] -- PROGRAM       time a program with each library preloaded\n"
     "  bench info [--vs LIST]                 CPU, kernels, peak and libraries"
@@ -133,7 +134,8 @@ static enum command command_named(const char *word) {
 static bool take_option(const struct spec *spec, const char *value, struct options *options) {
   if (!(spec->commands & (int)options->command))
     return fail("--%s does not apply to this command; see bench --help", spec->name);
-  const bool is_for_files = is_one_of(spec->name, "subject threshold strict json markdown");
+  const bool is_for_files =
+      is_one_of(spec->name, "subject threshold strict json markdown commit base-commit");
   if (!is_for_files) options->timing_option = spec->name;
   if (spec->offset == offsetof(struct options, environment)) {
     APPEND(&options->environment, keep(value));

@@ -12,7 +12,7 @@ struct options {
   struct workload_options workload;
   const char *list, *subject, *vs, *as_shipped, *cold, *time, *threshold, *strict, *budget, *commit;
   const char *json, *csv, *html, *markdown, *export_format, *output;
-  const char *explain, *trace, *counters, *no_findings, *runs, *help, *version;
+  const char *explain, *trace, *counters, *no_findings, *runs, *base_commit, *help, *version;
   struct texts environment;   // each --env
   const char *timing_option;  // the name of one that was given and applies only to timing now
   char **arguments;           // what is left, ending in a null

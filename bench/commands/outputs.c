@@ -76,7 +76,7 @@ FILE *outputs_table_stream(const struct options *options) {
 }
 
 bool outputs_write(const struct options *options, const struct history *history) {
-  const struct run *latest = history_latest(history);
+  const struct run *latest = &history_latest(history)->run;
   bool written = write_output(options->json, write_result_file, latest);
   written &= write_output(options->csv, write_result_csv, latest);
   written &= write_output(options->html, write_page, history);

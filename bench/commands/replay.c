@@ -159,7 +159,7 @@ void session_hold_against_recording(struct session *session) {
   while (replay.own < session->peers.count &&
          !session_is_recorded(session, &session->peers.items[replay.own]))
     replay.own++;
-  if (replay.own == session->peers.count || !workload->follows_recording) {
+  if (replay.own == session->peers.count || !workload->has_own_threads) {
     texts_add(&run->replay,
               "The whole program's gain needs its own library, at its own threads: leave out --vs "
               "and --threads.");

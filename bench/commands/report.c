@@ -1,9 +1,9 @@
 // bench report and bench explain: what stored files say.
 #include "bench/commands/commands.h"
 #include "bench/explain/explain.h"
-#include "bench/formats/explanation_text.h"
 #include "bench/formats/formats.h"
 #include "bench/formats/table.h"
+#include "bench/formats/text.h"
 
 static void print_table(const struct run *run) {
   struct table table = table_open(stdout, run);
@@ -12,20 +12,20 @@ static void print_table(const struct run *run) {
   FOR_EACH (result, run->results) table_print_row(&table, result);
   table_close(&table);
   print_sentences(stdout, "Findings:", &run->findings);
-  FOR_EACH (result, run->results) {
-    if (result_is_explained(result)) print_phases(stdout, run, result);
-    FOR_EACH (speed, result->speeds) {
-      if (!speed->explanation) continue;
-      printf("\n  %s\n", method_sentence(speed));
-      print_losses_of(stdout, speed);
-    }
-  }
+  FOR_EACH (result, run->results) print_explanation(stdout, run, result, NULL, NULL);
+}
+
+static void print_history(const struct history *history) {
+  if (history_latest(history)->has_run) print_table(&history_latest(history)->run);
+  print_sentences(stdout, "History:", &history->findings);
+  if (history->count > 1 && !history->findings.count)
+    printf("\n%s\n", no_findings_sentence(history));
 }
 
 static bool report(const struct options *o, struct history *history) {
   double threshold;
   if (o->argument_count == 0)
-    return fail("report takes result files: bench report RESULT.json --html FILE");
+    return fail("report takes result files or comparisons: bench report FILE.json --html FILE");
   if (o->export_format && !export_writer(o->export_format)) {
     return fail("bad --export '%s': expected gbench, github-action or bencher", o->export_format);
   }
@@ -33,19 +33,21 @@ static bool report(const struct options *o, struct history *history) {
     return fail("-o names the file for --export, which is missing");
   if (!option_threshold(o, &threshold)) return false;
   for (int i = 0; i < o->argument_count; i++) {
-    struct run run;
-    const bool loaded = load_run(o, o->arguments[i], &run);
-    if (loaded) history_add(history, &run);
-    run_free(&run);
+    struct step step;
+    const bool loaded = load_step(o, o->arguments[i], &step);
+    if (loaded) history_add(history, &step);
+    step_free(&step);
     if (!loaded) return false;
   }
   history_finish(history, threshold);
-  const bool prints = !outputs_wanted(o);
-  if (history->count > 1 && (prints || o->json || o->csv || o->export_format)) {
+  const bool needs_run = o->json || o->csv || o->export_format;
+  if (needs_run && !history_latest(history)->has_run)
+    return fail("--json, --csv and --export need a result file, and these are comparisons");
+  if (needs_run && history->count > 1) {
     note("only --html and --markdown show a history; other outputs hold the latest of the %zu runs",
          history->count);
   }
-  if (prints) print_table(history_latest(history));
+  if (!outputs_wanted(o)) print_history(history);
   return outputs_write(o, history);
 }
 

@@ -7,6 +7,8 @@
 #include "bench/formats/table.h"
 #include "bench/timing/fairness.h"
 
+enum { FEWEST_FOR_A_ROOFLINE = 4 };
+
 // Traced calls are made in this process, whose engine reads its settings once.
 static void give_engine_its_environment(const struct texts *environment) {
   static const char prefix[] = ENGINE_NAME ":";
@@ -93,7 +95,8 @@ static int time_case(struct session *session, const struct table *table, size_t 
   const struct shape *shape = workload_case_shape(workload, index);
   progress("[%zu/%zu] timing %s", index + 1, workload_case_count(workload),
            call_sizes_label(&shape->call).text);
-  struct contest contest = {.rotate_bytes = workload->rotate_bytes};
+  struct contest contest = {.rotate_bytes = workload->rotate_bytes,
+                            .is_stored = session->options->json != NULL};
   for (size_t p = 0; p < session->peers.count; p++)
     contest_add(&contest, &session->peers.items[p], shape, workload_case_threads(workload, index));
   if (contest_run(&contest, session_seconds(session, shape))) {
@@ -141,13 +144,16 @@ static int measure_and_report(struct session *session) {
   int status = time_cases(session);
   if (!run->results.count && interruption())
     return EXIT_TROUBLE;  // leave earlier outputs as they are
+  if ((options->json || options->html) && run->results.count >= FEWEST_FOR_A_ROOFLINE)
+    machine_measure_bandwidths(&run->machine);
   if (!options->no_findings && !should_stop(session)) session_find(session);
   const bool explains =
       options->explain || options->trace || options->counters || gemmscope_trace_requested();
   if (explains && !should_stop(session) && !session_explain(session) && !status)
     status = EXIT_TROUBLE;
   fflush(session->out);
-  const bool written = outputs_write(options, &(struct history){&(struct step){.run = *run}, 1});
+  const bool written =
+      outputs_write(options, &(struct history){&(struct step){.run = *run, .has_run = true}, 1});
   return status || written ? status : EXIT_TROUBLE;
 }
 

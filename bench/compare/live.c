@@ -53,7 +53,7 @@ static struct change describe_trial(const struct contest *contest, const struct 
   change.verdict = trial->verdict;
   change.time_ratio = trial->change;
   change.base_ns = contest_estimate(contest, BASE, -1).value;
-  change.head_ns = contest_estimate(contest, HEAD, -1).value;
+  change.head_ns = change.base_ns * trial->change.value;  // steadier than its own median
   change.processes = (int64_t)trial->changes.count;
   change.detail = compare_phases(contest, trial->verdict == VERDICT_SLOWER);
   return change;
@@ -61,7 +61,10 @@ static struct change describe_trial(const struct contest *contest, const struct 
 
 static struct comparison describe(const struct live *live) {
   const struct experiment *experiment = &live->experiment;
-  struct comparison comparison = {.threshold = experiment->threshold,
+  struct comparison comparison = {.date = date_now(),
+                                  .base_commit = peer_build_name(&live->request->sides[BASE]),
+                                  .head_commit = peer_build_name(&live->request->sides[HEAD]),
+                                  .threshold = experiment->threshold,
                                   .machine = machine_describe()};
   texts_add(&comparison.notes, "Timed on %s.", comparison.machine.cpu);
   for (const struct peer *side = live->request->sides; side <= live->request->sides + HEAD;

@@ -1,5 +1,10 @@
 #include "bench/compare/sequential.h"
 
+// Calling a shape the same needs no allowance for their number, since a regression must be missed
+// in its own shape. So a few samples clear those that plainly are, at this confidence.
+enum { SCREENING_SAMPLES = 6 };
+static const double screening_confidence = 0.95;
+
 static bool is_undecided(const struct evidence *trial) {
   return !trial->failed && trial->verdict == VERDICT_INCONCLUSIVE;
 }
@@ -22,12 +27,6 @@ static void gather_overall(struct experiment *experiment) {
   }
 }
 
-static void judge(struct evidence *trial, double confidence, double threshold) {
-  if (trial->failed) return;
-  trial->change = median_estimate(trial->changes.items, trial->changes.count, confidence);
-  trial->verdict = verdict_paired(trial->change, threshold);
-}
-
 // Goes round the shapes, so that each one's samples are spread over the machine's moods.
 static bool run_pass(struct experiment *experiment) {
   for (size_t i = 0; i < experiment->count; i++) {
@@ -39,19 +38,31 @@ static bool run_pass(struct experiment *experiment) {
   return true;
 }
 
+static void look(struct experiment *experiment, double confidence, bool is_screening) {
+  gather_overall(experiment);
+  for (size_t i = 0; i <= experiment->count; i++) {
+    struct evidence *trial = i < experiment->count ? &experiment->trials[i] : &experiment->overall;
+    if (trial->failed) continue;
+    trial->change = median_estimate(trial->changes.items, trial->changes.count, confidence);
+    trial->verdict = verdict_paired(trial->change, experiment->threshold);
+    if (is_screening && trial->verdict != VERDICT_SAME) trial->verdict = VERDICT_INCONCLUSIVE;
+  }
+}
+
 bool experiment_run(struct experiment *experiment) {
   const double confidence = verdict_confidence(experiment->count + 1);
   size_t target = verdict_first_look(confidence);
   size_t passes = 0;
-  for (int look = 0; look < MOST_LOOKS; look++, target *= 2) {
-    for (; passes < target && (look == 0 || experiment->budget_left(experiment->context));
+  for (; passes < SCREENING_SAMPLES; passes++) {
+    if (!run_pass(experiment)) return false;
+  }
+  look(experiment, screening_confidence, true);
+  for (int looks = 0; looks < MOST_LOOKS; looks++, target *= 2) {
+    for (; passes < target && (looks == 0 || experiment->budget_left(experiment->context));
          passes++) {
       if (!run_pass(experiment)) return false;
     }
-    gather_overall(experiment);
-    judge(&experiment->overall, confidence, experiment->threshold);
-    for (size_t i = 0; i < experiment->count; i++)
-      judge(&experiment->trials[i], confidence, experiment->threshold);
+    look(experiment, confidence, false);
     if (passes < target) break;
   }
   return true;

@@ -26,7 +26,8 @@ struct experiment {
   struct evidence overall;  // failed if every trial did
 };
 
-// The first look is always completed. Later samples go only to what is undecided.
+// After a few samples of each, more go only to what is undecided. The first look that can find a
+// change is always completed.
 bool experiment_run(struct experiment *experiment);
 
 void experiment_free(struct experiment *experiment);

@@ -86,7 +86,4 @@ struct sampled_call {
 void find_sampled_losses(const struct sampled_call *call, const struct limits *limits,
                          struct losses *losses);
 
-// The least that one call must move to or from memory.
-double compulsory_bytes(const struct call *call);
-
 #endif

@@ -11,14 +11,6 @@ static const double usual_kernel_shortfall = 0.15;
 // Bytes that need less of a call than this are not what holds it up.
 static const double least_memory_bound_share = 0.35;
 
-double compulsory_bytes(const struct call *call) {
-  const double cols = (double)call->cols;
-  const double operands = ((double)call->rows + (call->triangle ? 0 : cols)) * (double)call->depth;
-  const double results = (double)call->rows * (call->triangle ? (cols + 1) / 2 : cols);
-  return (double)call->batch *
-         (operands * (double)call_bytes(call, LHS) + results * (double)call_bytes(call, DST));
-}
-
 // "lda", "ldb" or "ldc" if that puts all of a matrix's lines in the same cache sets; else null.
 static const char *aliasing_dimension(const struct call *call) {
   enum { ALIASING_BYTES = 2048, CACHE_WAYS = 8 };

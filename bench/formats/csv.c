@@ -20,11 +20,11 @@ static void write_text(FILE *file, const char *text) {
 #define LEADING FIELD_LDA, FIELD_LDB, FIELD_LDC
 #define WEIGHTS FIELD_CALLS, FIELD_TOTAL_NS
 #define KIND FIELD_ROUTINE, FIELD_TRIANGLE, FIELD_BATCH, FIELD_PREPACK
-static const enum field listed_columns[] = {FIELD_NAME, PRODUCT,      KIND,    SCALARS,
-                                            LEADING,    FIELD_OFFSET, WEIGHTS, FIELD_PAD};
-static const enum field recorded_columns[] = {PRODUCT, LEADING,      SCALARS,  WEIGHTS,
-                                              KIND,    FIELD_OFFSET, FIELD_PAD};
-static const enum field context_columns[] = {FIELD_THREADS, FIELD_TEAM, FIELD_CALLER, FIELD_PAD};
+static const enum field listed_columns[] = {FIELD_NAME,   PRODUCT, KIND,          SCALARS,  LEADING,
+                                            FIELD_OFFSET, WEIGHTS, FIELD_THREADS, FIELD_PAD};
+static const enum field recorded_columns[] = {PRODUCT, LEADING,      SCALARS,       WEIGHTS,
+                                              KIND,    FIELD_OFFSET, FIELD_THREADS, FIELD_PAD};
+static const enum field context_columns[] = {FIELD_TEAM, FIELD_CALLER, FIELD_PAD};
 static const enum field last_result_columns[] = {KIND, FIELD_PAD};
 static const enum field result_columns[] = {FIELD_NAME, PRODUCT,      SCALARS,
                                             LEADING,    FIELD_OFFSET, FIELD_PAD};

@@ -15,22 +15,62 @@ static const struct speed *steady_subject(const struct run *run, const struct re
   return speed && !speed->unstable ? speed : NULL;
 }
 
+struct repetitions {
+  struct label name;
+  int family;
+  struct samples times_ns[2];  // real, and of all threads
+};
+
+static json_t *add_row(json_t *benchmarks, const struct repetitions *all, const char *suffix,
+                       double real, double cpu) {
+  json_t *row = json_pack(
+      "{ss++ si si ss ss si si si sf sf ss}", "name", all->name.text, *suffix ? "_" : "", suffix,
+      "family_index", all->family, "per_family_instance_index", 0, "run_name", all->name.text,
+      "run_type", *suffix ? "aggregate" : "iteration", "repetitions", (int)all->times_ns->count,
+      "threads", 1, "iterations", *suffix ? (int)all->times_ns->count : 1, "real_time", real,
+      "cpu_time", cpu, "time_unit", "ns");
+  json_array_append_new(benchmarks, row);
+  return row;
+}
+
+static void add_aggregates(json_t *benchmarks, const struct repetitions *all) {
+  enum { MEAN, MEDIAN, STDDEV, CV, AGGREGATES };
+  static const char *const names[AGGREGATES] = {"mean", "median", "stddev", "cv"};
+  double values[2][AGGREGATES] = {{0}};
+  for (int kind = 0; kind < 2; kind++) {
+    const struct samples times = all->times_ns[kind];
+    double *of = values[kind];
+    FOR_EACH (ns, times) of[MEAN] += *ns / (double)times.count;
+    FOR_EACH (ns, times) of[STDDEV] += pow(*ns - of[MEAN], 2) / (double)(times.count - 1);
+    of[MEDIAN] = median_of(times.items, times.count);
+    of[STDDEV] = sqrt(of[STDDEV]);
+    of[CV] = of[STDDEV] / of[MEAN];
+  }
+  for (int i = 0; i < AGGREGATES; i++) {
+    json_t *row = add_row(benchmarks, all, names[i], values[0][i], values[1][i]);
+    json_object_set_new(row, "aggregate_name", json_string(names[i]));
+    json_object_set_new(row, "aggregate_unit", json_string(i == CV ? "percentage" : "time"));
+  }
+}
+
 // A repetition is a process, since rounds within one are not independent.
-static void add_repetitions(json_t *benchmarks, const struct result *result,
+static void add_repetitions(json_t *benchmarks, int family, const struct result *result,
                             const struct speed *speed) {
-  const struct label name = result_label(result);
-  const size_t count = speed->process_ns.count ? speed->process_ns.count : 1;
-  for (size_t i = 0; i < count; i++) {
+  struct repetitions all = {.name = result_label(result), .family = family};
+  for (size_t i = 0; i == 0 || i < speed->process_ns.count; i++) {
     const double real_ns =
         speed->process_ns.count ? speed->process_ns.items[i] : result_call_ns(result, speed);
-    const double cpu_ns =
-        i < speed->process_cpu_ns.count ? speed->process_cpu_ns.items[i] : real_ns;
-    json_array_append_new(
-        benchmarks,
-        json_pack("{ss ss ss si si sf sf ss}", "name", name.text, "run_name", name.text, "run_type",
-                  "iteration", "repetitions", (int)count, "repetition_index", (int)i, "real_time",
-                  real_ns, "cpu_time", cpu_ns, "time_unit", "ns"));
+    samples_add(&all.times_ns[0], real_ns);
+    samples_add(&all.times_ns[1], i < speed->process_cpu_ns.count
+                                      ? speed->process_cpu_ns.items[i]
+                                      : real_ns * fmax(speed->threads_used, 1));
   }
+  for (size_t i = 0; i < all.times_ns->count; i++) {
+    json_t *row = add_row(benchmarks, &all, "", all.times_ns[0].items[i], all.times_ns[1].items[i]);
+    json_object_set_new(row, "repetition_index", json_integer((json_int_t)i));
+  }
+  if (all.times_ns->count > 1) add_aggregates(benchmarks, &all);
+  for (int kind = 0; kind < 2; kind++) samples_free(&all.times_ns[kind]);
 }
 
 static void write_gbench(FILE *file, const void *content) {
@@ -46,7 +86,7 @@ static void write_gbench(FILE *file, const void *content) {
   json_t *benchmarks = json_array();
   FOR_EACH (result, run->results) {
     const struct speed *speed = steady_subject(run, result);
-    if (speed) add_repetitions(benchmarks, result, speed);
+    if (speed) add_repetitions(benchmarks, (int)(result - run->results.items), result, speed);
   }
   json_auto_t *out = json_pack("{so so}", "context", context, "benchmarks", benchmarks);
   dump(file, out);

@@ -8,10 +8,10 @@
 #include "bench/results/profile.h"
 #include "bench/support/files.h"
 
-// These check everything that later code relies on. The run, and the profile, which starts empty,
+// These check everything that later code relies on. The step, and the profile, which starts empty,
 // must be freed either way.
-bool run_parse(const char *source, const char *text, size_t length, struct run *run);
-bool run_load(const char *path, struct run *run);
+bool step_parse(const char *source, const char *text, size_t length, struct step *step);
+bool step_load(const char *path, struct step *step);  // a result file or a comparison
 bool profile_parse(const char *source, const char *text, size_t length, struct profile *profile);
 bool profile_load(const char *path, struct profile *profile);
 

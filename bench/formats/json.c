@@ -85,3 +85,10 @@ void json_write_by_lines(FILE *file, json_t *json) {
   }
   fputs("\n}\n", file);
 }
+
+bool json_has_schema(const char *source, const json_t *json, const char *key, int newest) {
+  const double schema = json_number_value(json_object_get(json, key));
+  if (schema < 1) return fail("%s is not a result file: it lacks \"%s\"", source, key);
+  return schema <= newest || fail("%s has schema %g, newer than this bench's %d; use a newer bench",
+                                  source, schema, newest);
+}

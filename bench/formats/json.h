@@ -24,7 +24,12 @@ json_t *machine_to_json(const struct machine *machine);
 json_t *summary_to_json(const struct run *run);
 json_t *breakdown_to_json(const struct breakdown *breakdown);
 json_t *state_colours_to_json(void);
-json_t *change_to_json(const struct change *change);
+void machine_from_json(const json_t *json, struct machine *machine);
+
+// These print the cause of a failure.
+bool json_has_schema(const char *source, const json_t *json, const char *key, int newest);
+bool run_from_json(const char *source, const json_t *json, struct run *run);
+bool comparison_from_json(const char *source, const json_t *json, struct comparison *comparison);
 
 // These add to, and read from, a library's entry. The second returns null, or the key at fault.
 void explanation_to_json(json_t *json, const struct explanation *explanation);

@@ -4,6 +4,7 @@
 #include "bench/formats/explanation_text.h"
 #include "bench/formats/formats.h"
 #include "bench/formats/text.h"
+#include "bench/results/gate.h"
 #include "bench/results/summary.h"
 
 // GitHub cuts a job summary at 1 MiB, and a comment far sooner.
@@ -136,30 +137,28 @@ static void write_explanations(FILE *file, const struct run *run) {
 }
 
 static void write_history(FILE *file, const struct history *history) {
-  fputs(
-      "\n### History\n\n| Commit | Date | Change in time | Confirmed regressions | Verdict |\n| "
-      "--- | --- | ---: | ---: | --- |\n",
-      file);
-  FOR_EACH (step, *history) {
-    const struct change *overall = &step->since_previous.overall;
-    size_t regressions = 0;
-    FOR_EACH (change, step->since_previous.shapes)
-      regressions += verdict_is_regression(change->verdict);
+  fputs("## History\n", file);
+  write_list(file, NULL, &history->findings);
+  if (!history->findings.count) fprintf(file, "\n%s\n", no_findings_sentence(history));
+  fputs("\n| Commit | Date | Change in time | Regressions |\n| --- | --- | ---: | ---: |\n", file);
+  for (size_t at = history->count > MOST_ROWS ? history->count - MOST_ROWS : 0; at < history->count;
+       at++) {
+    const struct step *step = &history->items[at];
+    const double ratio = step->comparison.overall.time_ratio.value;
     fputc('|', file);
-    write_cell(file, step->run.commit);
+    write_cell(file, history_step_name(history, at));
     write_cell(file, step->run.date);
-    fprintf(file, " %s | %s | %s |\n",
-            overall->label ? make_label("%+.1f%%", 100 * (overall->time_ratio.value - 1)).text : "",
-            regressions ? make_label("**%zu**", regressions).text : "",
-            regressions      ? verdict_name(VERDICT_SLOWER)
-            : overall->label ? verdict_name(overall->verdict)
-                             : "");
+    fprintf(file, " %s | %s |\n", ratio > 0 ? make_label("%+.1f%%", 100 * (ratio - 1)).text : "",
+            step->regressions ? make_label("**%zu**", step->regressions).text : "");
   }
+  fputc('\n', file);
 }
 
 void write_result_markdown(FILE *file, const void *content) {
   const struct history *history = content;
-  const struct run *run = history_latest(history);
+  if (history->count > 1) write_history(file, history);
+  if (!history_latest(history)->has_run) return;
+  const struct run *run = &history_latest(history)->run;
   fputs("## ", file);
   write_text(file, keep_format("%s at %s", run->subject,
                                *run->commit ? run->commit : "an unknown commit"));
@@ -175,26 +174,33 @@ void write_result_markdown(FILE *file, const void *content) {
   free(sentences.items);
   write_list(file, "Findings", &run->findings);
   write_explanations(file, run);
-  if (history->count > 1) write_history(file, history);
 }
 
 static void write_change(FILE *file, const struct change *change) {
   const char *bold =
       verdict_is_regression(change->verdict) || change->verdict == VERDICT_FAILED ? "**" : "";
-  fprintf(file, "| %s | %s | %s%s%s | ", change->label, change_label(change).text, bold,
-          verdict_name(change->verdict), bold);
+  fprintf(file, "| %s | %s | %s | %s | %s%s%s | ", change->label,
+          known_duration_label(change->base_ns).text, known_duration_label(change->head_ns).text,
+          change_label(change).text, bold, verdict_name(change->verdict), bold);
   write_text(file, change->detail);
   fputs(" |\n", file);
 }
 
 void write_comparison_markdown(FILE *file, const void *content) {
   const struct comparison *comparison = content;
-  fprintf(file,
-          "## Speed comparison\n\n| Shape | Change in time (interval) | Verdict at %g%% | Detail "
-          "|\n| --- | --- | --- | --- |\n",
-          100 * comparison->threshold);
-  FOR_EACH (change, comparison->shapes) write_change(file, change);
+  static const char heading[] =
+      "\n| Shape | Before | After | Change in time (interval) | Verdict | Detail |\n"
+      "| --- | ---: | ---: | --- | --- | --- |\n";
+  fprintf(file, "## %s\n%s", gate_headline(comparison), heading);
+  const struct change *worst[WORST_SHOWN];
+  const size_t count = gate_worst(comparison, worst);
+  for (size_t i = 0; i < count; i++) write_change(file, worst[i]);
+  fputc('\n', file);
+  write_text(file, commits_sentence(comparison));
+  fprintf(file, "\n\n<details><summary>All shapes</summary>\n%s", heading);
   if (comparison->overall.label) write_change(file, &comparison->overall);
+  FOR_EACH (change, comparison->shapes) write_change(file, change);
+  fputs("\n</details>\n", file);
   write_list(file, NULL, &comparison->notes);
   write_list(file, "Only in base", &comparison->only_in_base);
   write_list(file, "Only in head", &comparison->only_in_head);

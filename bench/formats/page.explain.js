@@ -1,5 +1,5 @@
 // Each explained shape: its libraries' phases side by side, the gaps, and their losses.
-/* global element, legend, stackedBar */
+/* global element, paged, stackedBar, swatchLegend */
 /* exported explanationParts */
 
 /** @type {function(!Object): !Array<!Element>} */
@@ -39,7 +39,7 @@ function explanationParts(results, colours) {
                                       .filter(([, entry]) => entry.explanation)
                                       .map(([name, entry]) => [name, entry.explanation]);
   const shown = results.filter((result) => explainedIn(result).length);
-  const parts = shown.flatMap((result) => {
+  const draw = (result) => {
     const explained = explainedIn(result);
     const gaps = explained.map(([, found]) => found.gap).filter(Boolean);
     const losses = explained.flatMap(([, found]) => lossParts(found));
@@ -50,6 +50,6 @@ function explanationParts(results, colours) {
           'details', shown.length > 3 ? {} : {open: ''},
           [element('summary', {}, ['Losses and advice']), ...losses])
     ];
-  });
-  return parts.length ? [legend(Object.entries(colours)), ...parts] : [];
+  };
+  return shown.length ? [swatchLegend(colours), paged('', shown, 24, draw)] : [];
 }

@@ -3,12 +3,7 @@
 #include "bench/formats/json.h"
 #include "bench/results/summary.h"
 
-enum {
-  SCHEMA = 1,
-  FILE_LIMIT_MIB = 256,
-  MOST_LIBRARIES_IN_A_FILE = 32,
-  MOST_THREADS_IN_A_FILE = 1 << 20
-};
+enum { SCHEMA = 1, MOST_LIBRARIES_IN_A_FILE = 32, MOST_THREADS_IN_A_FILE = 1 << 20 };
 
 #define RUN(name) OPTIONAL(struct run, #name, name)
 static const struct member run_heading[] = {RUN(version), RUN(date),    RUN(command),
@@ -29,6 +24,9 @@ static const struct member machine_members[] = {MACHINE(cpu),
                                                 MEMBER(struct machine, "l1_bytes", l1_bytes),
                                                 MEMBER(struct machine, "l2_bytes", l2_bytes),
                                                 MEMBER(struct machine, "l3_bytes", l3_bytes),
+                                                MACHINE(l2_gbps),
+                                                MACHINE(memory_gbps),
+                                                MACHINE(all_cores_memory_gbps),
                                                 {NULL}};
 
 #define LIBRARY(name) MEMBER(struct library_record, #name, name)
@@ -114,6 +112,14 @@ json_t *machine_to_json(const struct machine *machine) {
   }
   if (json_object_size(peaks)) json_object_set(json, "peak_gflops", peaks);
   return json;
+}
+
+void machine_from_json(const json_t *json, struct machine *machine) {
+  members_from_json(json, machine_members, machine);
+  for (enum element_type type = 0; type < TYPE_COUNT; type++) {
+    machine->peak_gflops[type] = json_number_value(
+        json_object_get(json_object_get(json, "peak_gflops"), elements[type].name));
+  }
 }
 
 static json_t *libraries_to_json(const struct run *run) {
@@ -240,14 +246,6 @@ void write_result_file(FILE *file, const void *content) {
   json_write_by_lines(file, json);
 }
 
-static bool is_plausible(double number) { return number > 1e-12 && number < 1e12; }
-
-// A value, and an interval around it if there is one.
-static bool holds(struct estimate e) {
-  if (e.low == 0 && e.high == 0) return is_plausible(e.value);
-  return is_plausible(e.low) && e.low <= e.value && e.value <= e.high && is_plausible(e.high);
-}
-
 static bool are_times(const struct samples *samples) {
   FOR_EACH (time_ns, *samples) {
     if (!(*time_ns > 1e-3 && *time_ns < 1e18)) return false;
@@ -267,8 +265,8 @@ static const char *speed_from_json(const json_t *json, struct speed *speed) {
     return NULL;
   }
   members_from_json(json, speed_members, speed);
-  if (!holds(speed->gflops)) return "gflops";
-  if (json_object_get(json, "ratio") && !holds(speed->ratio)) return "ratio";
+  if (!estimate_holds(speed->gflops)) return "gflops";
+  if (json_object_get(json, "ratio") && !estimate_holds(speed->ratio)) return "ratio";
   if (!are_times(&speed->samples_ns)) return "samples_ns";
   return explanation_from_json(json, &speed->explanation);
 }
@@ -318,12 +316,7 @@ static void heading_from_json(const json_t *json, struct run *run) {
   members_from_json(json_object_get(json, "shard"), shard_members, run);
   if (!*run->subject) run->subject = keep(ENGINE_NAME);
   run->searched_for_findings = json_object_get(json, "findings") != NULL;
-  const json_t *machine = json_object_get(json, "machine");
-  members_from_json(machine, machine_members, &run->machine);
-  for (enum element_type type = 0; type < TYPE_COUNT; type++) {
-    run->machine.peak_gflops[type] = json_number_value(
-        json_object_get(json_object_get(machine, "peak_gflops"), elements[type].name));
-  }
+  machine_from_json(json_object_get(json, "machine"), &run->machine);
   const char *key;
   const json_t *value;
   json_object_foreach (json_object_get(json, "merged_shards"), key, value)
@@ -335,14 +328,10 @@ static void heading_from_json(const json_t *json, struct run *run) {
   }
 }
 
-static bool run_from_json(const char *source, const json_t *json, struct run *run) {
-  const double schema = json_number_value(json_object_get(json, "schema"));
+bool run_from_json(const char *source, const json_t *json, struct run *run) {
   const json_t *results = json_object_get(json, "results");
-  if (schema > SCHEMA)
-    return fail("%s has schema %g, newer than this bench's %d; use a newer bench", source, schema,
-                SCHEMA);
-  if (schema < 1 || !json_is_array(results))
-    return fail("%s is not a result file: it lacks \"schema\" or \"results\"", source);
+  if (!json_has_schema(source, json, "schema", SCHEMA)) return false;
+  if (!json_is_array(results)) return fail("%s is not a result file: it lacks \"results\"", source);
   heading_from_json(json, run);
   OWNED_INDEX struct index names = {0};
   size_t name_count = 0;
@@ -361,20 +350,4 @@ static bool run_from_json(const char *source, const json_t *json, struct run *ru
   return (name_count <= MOST_LIBRARIES_IN_A_FILE &&
           run->libraries.count <= MOST_LIBRARIES_IN_A_FILE) ||
          fail("%s names more libraries than the limit of %d", source, MOST_LIBRARIES_IN_A_FILE);
-}
-
-bool run_parse(const char *source, const char *text, size_t length, struct run *run) {
-  *run = run_empty();
-  json_error_t error;
-  json_auto_t *json = json_loadb(text, length, 0, &error);
-  return json ? run_from_json(source, json, run)
-              : fail("%s is not a whole JSON file: line %d, column %d: %s", source, error.line,
-                     error.column, error.text);
-}
-
-bool run_load(const char *path, struct run *run) {
-  *run = run_empty();
-  size_t length;
-  OWNED char *text = read_file(path, FILE_LIMIT_MIB, &length);
-  return text && run_parse(path, text, length, run);
 }

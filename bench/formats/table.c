@@ -264,9 +264,11 @@ void table_close(struct table *table) {
     }
   }
   struct texts sentences = summary_sentences(table->run);
+  sentences.count -= table->run->replay.count;  // which come after the table's own notes
   FOR_EACH (line, declined) APPEND(&sentences, *line);
   if (has_threads_mark && !table->is_compact)
     texts_add(&sentences, "/N: that library was seen to use N threads, not the number allowed.");
+  FOR_EACH (line, table->run->replay) APPEND(&sentences, *line);
   if (sentences.count) fputc('\n', table->file);
   FOR_EACH (sentence, sentences) print_line(table->file, *sentence);
   free(sentences.items);
@@ -277,22 +279,4 @@ void table_close(struct table *table) {
 void print_sentences(FILE *file, const char *title, const struct texts *sentences) {
   if (sentences->count) fprintf(file, "\n%s\n", title);
   FOR_EACH (sentence, *sentences) fprintf(file, "%s\n", *sentence);
-}
-
-static void print_change(FILE *file, int width, const struct change *change) {
-  fprintf(file, "%-*s  %-30s %s%s%s\n", width, change->label, change_label(change).text,
-          verdict_name(change->verdict), *change->detail ? ": " : "", change->detail);
-}
-
-void write_comparison_text(FILE *file, const void *content) {
-  const struct comparison *comparison = content;
-  int width = (int)strlen("overall");
-  FOR_EACH (change, comparison->shapes) width = at_least(width, strlen(change->label));
-  FOR_EACH (line, comparison->notes) fprintf(file, "%s\n", *line);
-  fprintf(file, "\n%-*s  %-30s verdict at %g%%\n", width, "shape", "change in time (interval)",
-          100 * comparison->threshold);
-  FOR_EACH (change, comparison->shapes) print_change(file, width, change);
-  if (comparison->overall.label) print_change(file, width, &comparison->overall);
-  print_sentences(file, "Only in base:", &comparison->only_in_base);
-  print_sentences(file, "Only in head:", &comparison->only_in_head);
 }

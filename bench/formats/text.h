@@ -2,7 +2,7 @@
 #ifndef BENCH_FORMATS_TEXT_H
 #define BENCH_FORMATS_TEXT_H
 
-#include "bench/results/comparison.h"
+#include "bench/results/history.h"
 
 static inline struct label speed_label(double gflops) {
   return make_label("%.*f", gflops < 0.1 ? 3 : gflops < 10 ? 2 : 1, gflops);
@@ -17,6 +17,20 @@ static inline struct label change_label(const struct change *change) {
   if (ratio->value == 0) return (struct label){""};
   return make_label("%+.1f%% (%+.1f%% to %+.1f%%)", 100 * (ratio->value - 1),
                     100 * (ratio->low - 1), 100 * (ratio->high - 1));
+}
+
+static inline struct label known_duration_label(double ns) {
+  return ns > 0 ? duration_label(ns) : (struct label){""};
+}
+
+static inline const char *commits_sentence(const struct comparison *comparison) {
+  return keep_format("Base is %s, and head is %s.",
+                     *comparison->base_commit ? comparison->base_commit : "unnamed",
+                     *comparison->head_commit ? comparison->head_commit : "unnamed");
+}
+
+static inline const char *no_findings_sentence(const struct history *history) {
+  return keep_format("No regression or drift in %zu commits.", history->count);
 }
 
 // What qualifies a timing, each after a space: that it is unreliable, or on fewer threads than

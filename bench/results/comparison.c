@@ -122,7 +122,13 @@ static struct change compare_results(struct pairing *pairing, const struct resul
     is.time_ns = was.time_ns * ratio.value;  // as if on base's machine
     detail = phase_that_grew(was, is);
   }
-  return (struct change){.label = label, .detail = detail, .time_ratio = ratio, .verdict = verdict};
+  return (struct change){.label = label,
+                         .detail = detail,
+                         .time_ratio = ratio,
+                         .verdict = verdict,
+                         .base_ns = result_call_ns(base, before),
+                         .head_ns = result_call_ns(head, after),
+                         .in_doubt = doubt != NULL};
 }
 
 static const char *thread_counts(const struct run *run) {
@@ -174,7 +180,8 @@ static struct change overall_change(const struct pairing *pairing) {
   const enum verdict verdict = verdict_unpaired(ratio, pairing->comparison->threshold);
   const bool incomplete = pairing->comparison->only_in_base.count && verdict != VERDICT_SLOWER;
   return (struct change){"overall", keep(""),
-                         pairing->in_doubt || incomplete ? VERDICT_INCONCLUSIVE : verdict, ratio};
+                         pairing->in_doubt || incomplete ? VERDICT_INCONCLUSIVE : verdict, ratio,
+                         .in_doubt = pairing->in_doubt};
 }
 
 // Of a case that a run has twice, the last counts.
@@ -188,7 +195,10 @@ static struct index index_results(const struct run *run) {
 }
 
 struct comparison compare_runs(const struct run *base, const struct run *head, double threshold) {
-  struct comparison comparison = {.threshold = threshold};
+  struct comparison comparison = {.date = head->date,
+                                  .base_commit = base->commit,
+                                  .head_commit = head->commit,
+                                  .threshold = threshold};
   struct pairing pairing = {.base = base, .head = head, .comparison = &comparison};
   OWNED_INDEX struct index in_base = index_results(base);
   OWNED_INDEX struct index in_head = index_results(head);

@@ -10,12 +10,15 @@ struct change {
   const char *label, *detail;
   enum verdict verdict;
   struct estimate time_ratio;  // head's time over base's; 0 if there is none
-  double base_ns, head_ns;     // if they were timed now
+  double base_ns, head_ns;     // of a call; 0 if there is none
   int64_t processes;
+  bool in_doubt;  // the ratio may not be the subject's doing
 };
 
 struct comparison {
+  const char *date, *base_commit, *head_commit;
   double threshold;  // a fraction
+  bool is_strict;    // an inconclusive shape fails it
   struct texts notes, only_in_base, only_in_head;
   struct {
     struct change *items;
@@ -24,6 +27,14 @@ struct comparison {
   struct change overall;   // with no label if there is none
   struct machine machine;  // with no CPU unless they were timed now
 };
+
+// Whether both sides were timed together.
+static inline bool comparison_is_paired(const struct comparison *comparison) {
+  FOR_EACH (change, comparison->shapes) {
+    if (change->time_ratio.value > 0) return change->processes > 0;
+  }
+  return false;
+}
 
 void comparison_free(struct comparison *comparison);
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "bench/results/trends.h"
+
 static bool has_shard(const struct run *run, double shard) {
   FOR_EACH (merged, run->merged_shards) {
     if (*merged == shard) return true;
@@ -36,7 +38,13 @@ static void merge(struct run *run, struct run *shard) {
   run_free(shard);
 }
 
-void history_add(struct history *history, struct run *run) {
+void history_add(struct history *history, struct step *step) {
+  struct run *run = &step->run;
+  if (step->has_comparison) {
+    run->commit = step->comparison.head_commit;
+    run->date = step->comparison.date;
+    run->machine = step->comparison.machine;
+  }
   if (run->shards && !has_shard(run, (double)run->shard))
     samples_add(&run->merged_shards, (double)run->shard);
   struct run *whole = run_missing_shard(history, run);
@@ -44,17 +52,55 @@ void history_add(struct history *history, struct run *run) {
     merge(whole, run);
     return;
   }
-  // After the last run that is no later, so that equal dates keep their order.
-  APPEND(history, (struct step){.run = *run});
+  // After the last step that is no later, so that equal dates keep their order.
+  APPEND(history, *step);
   struct step *at = &history->items[history->count - 1];
   for (; at > history->items && strcmp(at[-1].run.date, run->date) > 0; at--) *at = at[-1];
-  *at = (struct step){.run = *run};
-  *run = run_empty();
+  *at = *step;
+  *step = (struct step){.run = run_empty()};
+}
+
+// A commit's run and its comparison become one step, and a first comparison gets its base's.
+static void gather_commits(struct history *history) {
+  struct history joined = {0};
+  FOR_EACH (step, *history) {
+    struct step *last = joined.count ? &joined.items[joined.count - 1] : NULL;
+    const bool joins = last && *step->run.commit && last->run.commit == step->run.commit &&
+                       last->has_run != last->has_comparison && last->has_run != step->has_run;
+    if (!joins) {
+      APPEND(&joined, *step);
+      continue;
+    }
+    if (step->has_run) last->run = step->run;
+    if (step->has_comparison) last->comparison = step->comparison;
+    last->has_run = last->has_comparison = true;
+  }
+  history->count = 0;
+  if (joined.items && joined.items->has_comparison) {
+    struct step base = {.run = run_empty()};
+    base.run.commit = joined.items->comparison.base_commit;
+    APPEND(history, base);
+  }
+  FOR_EACH (step, joined) APPEND(history, *step);
+  free(joined.items);
+}
+
+// A comparison is against its base's commit if the history has that, and else the step before.
+static void compare_with_earlier(struct history *history, size_t at, double threshold) {
+  struct step *step = &history->items[at];
+  step->base = at - 1;
+  if (!step->has_comparison && step[-1].has_run)
+    step->comparison = compare_runs(&step[-1].run, &step->run, threshold);
+  const char *base = step->comparison.base_commit;
+  for (size_t i = 0; step->has_comparison && *base && i < at; i++) {
+    if (history->items[i].run.commit == base) step->base = i;
+  }
 }
 
 void history_finish(struct history *history, double threshold) {
-  FOR_EACH (step, *history) {
-    struct run *run = &step->run;
+  gather_commits(history);
+  for (size_t at = 0; at < history->count; at++) {
+    struct run *run = &history->items[at].run;
     if ((int64_t)run->merged_shards.count < run->shards) {
       note("the run at %s has only %zu of its %" PRId64 " shards", run->commit,
            run->merged_shards.count, run->shards);
@@ -62,15 +108,33 @@ void history_finish(struct history *history, double threshold) {
       run->shard = run->shards = 0;
       samples_free(&run->merged_shards);
     }
-    if (step > history->items) step->since_previous = compare_runs(&step[-1].run, run, threshold);
+    if (at) compare_with_earlier(history, at, threshold);
   }
+  trends_find(history, threshold);
+}
+
+const struct step *history_latest(const struct history *history) {
+  for (size_t at = history->count; at-- > 0;) {
+    if (history->items[at].has_run) return &history->items[at];
+  }
+  return &history->items[history->count - 1];
+}
+
+const char *history_step_name(const struct history *history, size_t step) {
+  const char *commit = history->items[step].run.commit;
+  return *commit ? commit : keep_format("step %zu", step + 1);
+}
+
+void step_free(struct step *step) {
+  run_free(&step->run);
+  comparison_free(&step->comparison);
 }
 
 void history_free(struct history *history) {
-  FOR_EACH (step, *history) {
-    run_free(&step->run);
-    comparison_free(&step->since_previous);
-  }
+  FOR_EACH (step, *history) step_free(step);
+  FOR_EACH (trend, history->trends) free(trend->points.items);
   free(history->items);
+  free(history->trends.items);
+  free(history->findings.items);
   *history = (struct history){0};
 }

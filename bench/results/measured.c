@@ -21,13 +21,27 @@ static struct library_record describe_library(const struct peer *peer) {
       .narrow_kernel = peer_kernel_is_narrow(peer)};
 }
 
-struct run run_begin(const struct peers *peers, const char *command, const char *commit) {
+static const char *build_name(const struct library_record *library) {
+  return keep_format("build %.12s", library->fingerprint);
+}
+
+const char *peer_build_name(const struct peer *peer) {
+  const struct library_record library = describe_library(peer);
+  free(library.settings.items);
+  return build_name(&library);
+}
+
+const char *date_now(void) {
   char date[32];
   struct tm utc;
   strftime(date, sizeof date, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+  return keep(date);
+}
+
+struct run run_begin(const struct peers *peers, const char *command, const char *commit) {
   struct run run = run_empty();
   run.version = keep(gemmscope_version());
-  run.date = keep(date);
+  run.date = date_now();
   run.command = keep(command);
   run.subject = peers->items[0].name;
   run.machine = machine_describe();
@@ -36,7 +50,7 @@ struct run run_begin(const struct peers *peers, const char *command, const char 
   const bool about_engine = peers->items[0].source == keep(ENGINE_NAME);
   run.commit = commit         ? keep(commit)
                : about_engine ? keep(embedded_file("commit"))
-                              : keep_format("build %.12s", run.libraries.items[0].fingerprint);
+                              : build_name(run.libraries.items);
   return run;
 }
 

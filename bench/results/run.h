@@ -79,6 +79,10 @@ void run_free(struct run *run);
 struct run run_begin(const struct peers *peers, const char *command, const char *commit);
 void run_add_contest(struct run *run, const struct contest *contest);
 
+// Both kept. The first stands for a commit that nobody named.
+const char *peer_build_name(const struct peer *peer);
+const char *date_now(void);
+
 // Takes the result, and works out its ratios.
 void run_add_result(struct run *run, struct result result);
 

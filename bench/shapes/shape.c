@@ -237,6 +237,14 @@ double shape_bytes(const struct shape *shape) {
   return bytes;
 }
 
+double compulsory_bytes(const struct call *call) {
+  const double cols = (double)call->cols;
+  const double operands = ((double)call->rows + (call->triangle ? 0 : cols)) * (double)call->depth;
+  const double results = (double)call->rows * (call->triangle ? (cols + 1) / 2 : cols);
+  return (double)call->batch *
+         (operands * (double)call_bytes(call, LHS) + results * (double)call_bytes(call, DST));
+}
+
 struct label shape_label(const struct shape *shape) {
   const struct label label = call_label(&shape->call);
   return shape->offset ? make_label("%s offset=%" PRId64, label.text, shape->offset) : label;

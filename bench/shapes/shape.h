@@ -12,7 +12,7 @@ enum { MOST_SHAPES = 100000, LARGEST_SIZE = INT32_MAX, LONGEST_NAME_BYTES = 200 
   X(NAME, name) X(ROWS, rows) X(DEPTH, depth) X(COLS, cols) X(TYPE, type) X(TRANS, trans)     \
   X(LAYOUT, layout) X(TRIANGLE, triangle) X(PREPACK, prepack) X(ROUTINE, routine)             \
   X(BATCH, batch) X(ALPHA, alpha) X(BETA, beta) X(LDA, lda) X(LDB, ldb) X(LDC, ldc)           \
-  X(OFFSET, offset) X(CALLS, calls) X(TOTAL_NS, total_ns) X(THREADS, recorded_threads)       \
+  X(OFFSET, offset) X(CALLS, calls) X(TOTAL_NS, total_ns) X(THREADS, thread_limit)       \
   X(TEAM, recorded_team) X(CALLER, recorded_caller) X(PAD, pad)
 // clang-format on
 
@@ -77,6 +77,9 @@ static inline bool scalars_are_plain(const struct call *call) {
 struct label routine_label(const struct call *call);
 
 double shape_bytes(const struct shape *shape);
+
+// The least that one call must move to or from memory.
+double compulsory_bytes(const struct call *call);
 
 // The call's label, and any offset.
 struct label shape_label(const struct shape *shape);

@@ -169,7 +169,7 @@ static bool gather(struct gathering *gathering, struct shape_list *list) {
 
 // A shape listed twice is timed once, with the calls of both. Where any shape has a count of
 // calls, those without count once.
-static void merge_repeats(struct shape_list *list, bool by_recorded_threads) {
+static void merge_repeats(struct shape_list *list, bool by_own_threads) {
   OWNED_INDEX struct index index = {0};
   bool weighted = false;
   FOR_EACH (shape, *list) weighted |= shape->calls > 0;
@@ -177,7 +177,7 @@ static void merge_repeats(struct shape_list *list, bool by_recorded_threads) {
   FOR_EACH (shape, *list) {
     if (weighted && shape->calls == 0) shape->calls = 1;
     const struct shape_key key =
-        shape_key(shape, by_recorded_threads ? (int)shape->recorded.threads : 0, false);
+        shape_key(shape, by_own_threads ? (int)shape->recorded.threads : 0, false);
     const size_t at = index_add(&index, &key, sizeof key, kept);
     if (at == kept) {
       list->items[kept++] = *shape;
@@ -277,8 +277,9 @@ bool workload_make(const struct workload_options *options, const char *default_s
       choose_threads(options->threads, &workload->threads) && gather(&gathering, list);
   for (enum field field = 0; field < FIELD_COUNT; field++) free(gathering.values[field].items);
   if (!gathered) return false;
-  workload->follows_recording = list->recorded.run_ns > 0 && !options->threads;
-  merge_repeats(list, workload->follows_recording);
+  workload->is_default = !has_source;
+  workload->has_own_threads = !options->threads;
+  merge_repeats(list, workload->has_own_threads);
   describe_untimed(workload);
   FOR_EACH (shape, *list) {
     if (shape->call.prepacked[LHS] && shape->call.prepacked[RHS] && !is_list)

@@ -17,10 +17,11 @@ struct workload {
   struct size_list threads;
   struct texts not_timed;  // a sentence for each kind of call that was left out
   int64_t rotate_bytes;
-  int64_t shard, shards;   // from 1; 0 when not sharded
-  double left_out_ns;      // the recorded time of the shapes that --top left out
-  bool follows_recording;  // each shape has the threads that it was recorded with
-  bool is_sweep;           // the sizes came from lists on the command line
+  int64_t shard, shards;  // from 1; 0 when not sharded
+  double left_out_ns;     // the recorded time of the shapes that --top left out
+  bool has_own_threads;   // a shape runs on its thread_limit, if it has one
+  bool is_default;        // no shapes were asked for
+  bool is_sweep;          // the sizes came from lists on the command line
 };
 
 // Prints the cause of a failure. The workload must be freed either way. A list may be empty.
@@ -40,7 +41,7 @@ static inline const struct shape *workload_case_shape(const struct workload *wor
 
 static inline int workload_case_threads(const struct workload *workload, size_t index) {
   const int64_t recorded = workload_case_shape(workload, index)->recorded.threads;
-  if (workload->follows_recording && recorded)
+  if (workload->has_own_threads && recorded)
     return (int)(recorded < MOST_THREADS ? recorded : MOST_THREADS);
   return (int)workload->threads.items[index % workload->threads.count];
 }

@@ -78,6 +78,13 @@ struct estimate rounds_estimate(struct rounds rounds) {
   return estimate;
 }
 
+static bool is_plausible(double number) { return number > 1e-12 && number < 1e12; }
+
+bool estimate_holds(struct estimate e) {
+  if (e.low == 0 && e.high == 0) return is_plausible(e.value);
+  return is_plausible(e.low) && e.low <= e.value && e.value <= e.high && is_plausible(e.high);
+}
+
 struct estimate estimate_quotient(struct estimate over, struct estimate under) {
   over = estimate_bounded(over);
   under = estimate_bounded(under);

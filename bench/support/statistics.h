@@ -2,6 +2,7 @@
 #ifndef BENCH_SUPPORT_STATISTICS_H
 #define BENCH_SUPPORT_STATISTICS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct samples {
@@ -40,6 +41,9 @@ struct estimate rounds_estimate(struct rounds rounds);
 static inline struct estimate estimate_bounded(struct estimate e) {
   return e.low > 0 ? e : (struct estimate){.value = e.value, .low = e.value, .high = e.value};
 }
+
+// Whether a stored value is plausible, and inside its interval if it has one.
+bool estimate_holds(struct estimate e);
 
 // With the widest bounds that theirs allow.
 struct estimate estimate_quotient(struct estimate over, struct estimate under);

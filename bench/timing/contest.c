@@ -5,6 +5,8 @@
 enum {
   // Six batches are the fewest whose range is a 95% interval for the median.
   FEWEST_BATCHES = 6,
+  // Google Benchmark's compare.py calls its test unreliable on fewer.
+  FEWEST_STORED_BATCHES = 9,
   MOST_BATCHES = 60,
   // Short enough that the machine changes little between one contender's turn and the next's.
   ROUND_NS = 10000000,
@@ -178,7 +180,8 @@ bool contest_run_batch(struct contest *contest, double seconds) {
 }
 
 static bool run_batches(struct contest *contest, double seconds) {
-  const int batches = (int)fmin(fmax(FEWEST_BATCHES * seconds / 2, FEWEST_BATCHES), MOST_BATCHES);
+  const int fewest = contest->is_stored ? FEWEST_STORED_BATCHES : FEWEST_BATCHES;
+  const int batches = (int)fmin(fmax(FEWEST_BATCHES * seconds / 2, fewest), MOST_BATCHES);
   for (int batch = 0; batch < batches && any_running(contest); batch++) {
     if (!contest_run_batch(contest, seconds / batches)) return false;
   }

@@ -20,12 +20,13 @@ struct contender {
   double first_call_ns;
 };
 
-// All zeros but for the contenders and, if wanted, rotate_bytes and is_trial.
+// All zeros but for the contenders and, if wanted, rotate_bytes and the flags.
 struct contest {
   struct contender contenders[MOST_LIBRARIES];
   int count;
   int64_t rotate_bytes;
   bool is_trial;              // a quick one, of libraries that have had the slower checks already
+  bool is_stored;             // and so may be exported
   struct samples batch_ends;  // rounds so far, after each batch
 };
 

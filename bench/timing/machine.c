@@ -204,3 +204,12 @@ struct machine machine_describe(void) {
     machine.peak_gflops[type] = machine_peak_gflops(type);
   return machine;
 }
+
+void machine_measure_bandwidths(struct machine *machine) {
+  const double far_bytes = (double)machine_cold_bytes();
+  if (machine->l2_bytes)
+    machine->l2_gbps = machine_read_bandwidth((double)machine->l2_bytes / 2, 1);
+  if (2 * far_bytes > machine_free_memory_bytes()) return;
+  machine->memory_gbps = machine_read_bandwidth(far_bytes, 1);
+  machine->all_cores_memory_gbps = machine_read_bandwidth(far_bytes, machine->usable_cores);
+}

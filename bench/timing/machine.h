@@ -9,10 +9,12 @@ struct machine {
   const char *cpu, *os, *isa, *best_isa, *tuning;
   int cores, usable_cores;
   int64_t l1_bytes, l2_bytes, l3_bytes;
-  double peak_gflops[TYPE_COUNT];  // of one core
+  double peak_gflops[TYPE_COUNT];                      // of one core
+  double l2_gbps, memory_gbps, all_cores_memory_gbps;  // read, by one core but for the last
 };
 
 struct machine machine_describe(void);
+void machine_measure_bandwidths(struct machine *machine);
 
 // The widest instruction set that this CPU has kernels for.
 const char *machine_best_isa(void);

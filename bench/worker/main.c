@@ -14,8 +14,7 @@ static struct operands operands;
 static call_loop *multiply;
 
 // Calls until the time is up, in batches large enough to hide the clock. Returns the mean.
-static double call_for(int64_t duration_ns, double *cpu_ns) {
-  const int64_t cpu_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+static double call_for(int64_t duration_ns) {
   const int64_t start_ns = now_ns();
   int64_t calls = 0;
   int64_t elapsed_ns = 0;
@@ -26,14 +25,10 @@ static double call_for(int64_t duration_ns, double *cpu_ns) {
     const int64_t fit = (duration_ns - elapsed_ns) * calls / elapsed_ns;
     batch = fit < 8 * calls ? fit : 8 * calls;
   }
-  *cpu_ns = (double)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_start_ns) / (double)calls;
   return (double)elapsed_ns / (double)calls;
 }
 
-static void warm_up(const void *request) {
-  double cpu_ns;
-  call_for(((const struct request *)request)->warm_ns, &cpu_ns);
-}
+static void warm_up(const void *request) { call_for(((const struct request *)request)->warm_ns); }
 
 static bool succeeded(const char *problem, struct reply *reply) {
   if (problem) snprintf(reply->problem, sizeof reply->problem, "%s", problem);
@@ -75,19 +70,20 @@ static bool verify(struct reply *reply) {
 static bool time_calls(const struct request *request, struct reply *reply) {
   if (request->warm_ns) with_threads_apart(warm_up, request);
   struct thread_times before = threads_read_times();
-  reply->call_ns = call_for(request->run_ns, &reply->cpu_ns);
+  reply->call_ns = call_for(request->run_ns);
   const struct thread_usage usage = threads_usage_since(&before);
+  reply->cpu_ns = usage.cores * reply->call_ns;
   free(before.items);
-  reply->threads_used = (int)fmax(usage.used, floor(reply->cpu_ns / reply->call_ns + 0.7));
+  reply->threads_used = (int)fmax(usage.used, floor(usage.cores + 0.7));
   reply->waiting_share = usage.waiting_share;
   return true;
 }
 
-static bool trace(const struct request *request, struct reply *reply) {
+static bool trace(const struct request *request) {
   any_function *start = library_function(&library, "gemmscope_trace_start");
   any_function *write = library_function(&library, "gemmscope_trace_write");
   if (!start || !write) return false;
-  const double call_ns = call_for(request->warm_ns, &reply->cpu_ns);
+  const double call_ns = call_for(request->warm_ns);
   const int64_t calls = 3 + (int64_t)((double)request->run_ns / call_ns);
   if (((int (*)(const void *))start)(NULL) != 0) return false;
   multiply(&operands, calls < MOST_TRACED_CALLS ? calls : MOST_TRACED_CALLS);
@@ -119,7 +115,7 @@ static bool serve(const struct request *request, struct reply *reply) {
     case REQUEST_TIME:
       return time_calls(request, reply);
     case REQUEST_TRACE:
-      return trace(request, reply);
+      return trace(request);
     case REQUEST_SAMPLE:
       return sample(request, reply);
   }

@@ -27,6 +27,10 @@ struct thread_times threads_read_times(void) {
     APPEND(&times, (struct thread_time){id, timespec_ns(running), waiting_ns_of(id)});
   }
   if (tasks) closedir(tasks);
+  // The process's clock lags a running thread's by up to a tick, until that one's own is read.
+  FOR_EACH (thread, times) clock_gettime(cpu_clock_of(thread->id), &(struct timespec){0});
+  times.process_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+  times.wall_ns = now_ns();
   return times;
 }
 
@@ -41,7 +45,8 @@ struct thread_usage threads_usage_since(const struct thread_times *before) {
     }
     if (now->running_ns + now->waiting_ns > most_ns) most_ns = now->running_ns + now->waiting_ns;
   }
-  struct thread_usage usage = {0};
+  struct thread_usage usage = {.cores = (double)(times.process_ns - before->process_ns) /
+                                        (double)(times.wall_ns - before->wall_ns)};
   double waiting_ns = 0;
   FOR_EACH (thread, times) {
     if (10 * (thread->running_ns + thread->waiting_ns) < most_ns) continue;

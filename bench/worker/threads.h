@@ -12,12 +12,14 @@ struct thread_times {
     int64_t running_ns, waiting_ns;  // waiting is for a core; 0 if the kernel does not say
   } * items;
   size_t count;
+  int64_t process_ns, wall_ns;  // the first has threads that have ended too
 };
 
 // The caller frees `items`.
 struct thread_times threads_read_times(void);
 
 struct thread_usage {
+  double cores;          // the CPU time of all threads, over the wall time
   int used;              // threads that were busy for at least a tenth as long as the busiest
   double waiting_share;  // of those threads' time
 };

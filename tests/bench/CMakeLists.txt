@@ -23,11 +23,12 @@ endforeach()
 add_executable(paced_caller ../support/caller.c)
 target_link_libraries(paced_caller PRIVATE paced_120 Threads::Threads)
 
-foreach(name causes scope trial verdict)
+foreach(name causes coverage scope trends trial verdict)
   test_program(${name} bench_parts)
   run_test(bench.${name}_rules "" ${name}_test)
 endforeach()
-foreach(name compare explain libraries logs outputs released report run scope shape_files routines)
+target_link_libraries(coverage_test PRIVATE gemmscope_blockmap gemmscope_kernels)
+foreach(name compare explain history libraries logs outputs page released report run scope shape_files routines)
   python_test(bench ${name} "")
 endforeach()
 if(NOT GEMMSCOPE_SANITIZE)
@@ -35,6 +36,7 @@ if(NOT GEMMSCOPE_SANITIZE)
   python_test(bench try "")
   run_test(bench.timed slow ${CMAKE_COMMAND} -E env TIMED=1 ${PYTHON} -m unittest -v
     tests.bench.test_planted_causes tests.bench.test_compare tests.bench.test_run
-    tests.bench.test_libraries tests.bench.test_scope tests.bench.test_try)
+    tests.bench.test_libraries tests.bench.test_scope tests.bench.test_try
+    tests.bench.test_report.Exports)
   set_tests_properties(bench.timed PROPERTIES RUN_SERIAL ON)
 endif()

@@ -32,6 +32,19 @@ class Libraries(Case):
         (shape,) = self.compare(BLAS, helper_library("wrong"), "--square 16", 1)
         self.assertEqual(shape["verdict"], "wrong")
 
+    def test_the_default_suite_has_what_base_has_on_one_thread_and_on_all(self):
+        own = helper_library("slow_packing")
+        only = {"RUY_TRACE_FILTER": "24x24x24,200x200x200,256x256x256"}
+        options = "compare --time 0.01 --threshold 900 --json c.json"
+        self.bench(options, BLAS, own, **only)
+        shapes = [shape["shape"].split() for shape in load("c.json")["shapes"]]
+        self.assertEqual([words[1] for words in shapes], ["f32", "f32", "cf64", "f16"])
+        self.assertEqual(shapes[1][-1], "threads=1")
+        Path("k.c").write_text("void sgemm_(void); void use(void) { sgemm_(); }")
+        self.call("cc", "-shared", "-fPIC", "k.c", "-o", "k.so", "-lopenblas")
+        text = self.bench(f"{options} --strict ./k.so ./k.so", **only).stdout
+        self.assertIn("Not timed: 1 shape of types or routines that base lacks.", text)
+
     def test_each_side_gets_its_own_dependencies_or_a_refusal(self):
         Path("front.c").write_text("")
         for side, build in (("base", "steady"), ("head", "wrong")):
@@ -63,6 +76,19 @@ class Files(Case):
             self.compare(base, head, 1, "--markdown -").stdout, r"\+15\.4%.*\*\*slower"
         )
         self.compare(base, head, 0, "--threshold 20")
+
+    def test_the_verdict_comes_first_and_last_with_the_worst_shapes_and_both_commits(self):
+        base = [result(size) for size in range(100, 140)]
+        head = [result(100, 1.3), result(101, 1.0, gflops=50), *base[2:]]
+        text = self.compare(base, head, 1, "--base-commit old --json c.json", commit="new").stdout
+        lines = text.splitlines()
+        verdict = "FAIL: of 40 shapes, at a threshold of 5%: 2 slower, 38 same."
+        self.assertEqual((lines[0], lines[-1]), (verdict, verdict))
+        self.assertRegex(lines[3], r"^101x101x101 .* 20.6 us +41.2 us +\+50.0%")
+        self.assertRegex(lines[4], "^100x100x100 ")
+        self.assertEqual(lines[6], "Base is old, and head is new.")
+        self.assertIs(load("c.json")["passed"], False)
+        self.assertTrue(self.compare(base, base, 0, "--markdown -").stdout.startswith("## PASS"))
 
     def test_absolute_times_never_make_a_regression(self):
         base, head = [result(8, peer=None)], [result(8, gflops=10, peer=None)]

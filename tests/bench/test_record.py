@@ -96,7 +96,7 @@ class Context(Recording):
     def test_the_library_threads_alignment_and_caller_are_kept(self):
         line = "import numpy; a = numpy.ones((64, 64)); a @ a.copy()"
         summary = self.record(sys.executable, "-c", line, OPENBLAS_NUM_THREADS=1).stderr
-        context = recorded("recorded_threads", "recorded_caller", "recorded_version")["64x64x64"]
+        context = recorded("thread_limit", "recorded_caller", "recorded_version")["64x64x64"]
         self.assertRegex(context, "^1 _multiarray_umath.* OpenBLAS 0.* kernel ")
         self.assertRegex(summary, r"\d+% +1  64x64x64 f64")
         suggested = re.search("Next: bench (.*--vs openblas=/.*)", summary)[1]
@@ -116,7 +116,7 @@ class Context(Recording):
             }""")
         self.call("cc", "-fopenmp", "team.c", "-lopenblas", "-o", "team")
         self.assertIn("1 of 3", self.record("./team").stderr)
-        self.assertEqual(recorded("calls", "recorded_threads", "recorded_team"), {"1x1x1": "3 1 3"})
+        self.assertEqual(recorded("calls", "thread_limit", "recorded_team"), {"1x1x1": "3 1 3"})
 
     def test_loaded_kernels_that_it_cannot_see_are_named(self):
         shutil.copy(helper_library("steady"), "libdnnl.so.3")
@@ -129,7 +129,7 @@ class Replay(Case):
     """A call of the mock `steady` takes 20 ns for each multiply-add."""
 
     def replay(self, rows, more=""):
-        header = "rows,depth,cols,calls,total_ns,recorded_threads,recorded_run_ns,recorded_library"
+        header = "rows,depth,cols,calls,total_ns,thread_limit,recorded_run_ns,recorded_library"
         lines = [f"{size},100,10,10,{ns},1,1e9,{helper_library('steady')}" for size, ns in rows]
         Path("s.csv").write_text("\n".join([header, *lines]))
         return self.bench(f"--shapes s.csv {QUICK} --json r.json {more}").stdout

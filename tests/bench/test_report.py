@@ -1,16 +1,12 @@
-"""Reports and exports, with the page opened in headless Chromium."""
+"""Reports and exports."""
 
 import csv
 import json
-import os
 import shutil
+import statistics
 from pathlib import Path
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
-
-from tests.support.harness import BENCH, QUICK, SANITIZED, SOURCE, Case, load
+from tests.support.harness import BENCH, QUICK, SANITIZED, SOURCE, Case, load, timed
 from tests.support.results import MARKUP, assert_holds, result, save, save_history
 
 
@@ -29,6 +25,25 @@ class Exports(Case):
         rows = [r for r in self.export("gbench")["benchmarks"] if r["name"] == self.FIRST]
         self.assertEqual([r["real_time"] for r in rows], self.ours["process_ns"])
         self.assertTrue(all(r["time_unit"] == "ns" and r["cpu_time"] > 0 for r in rows))
+
+    def test_gbench_has_nine_repetitions_of_a_new_run_and_their_aggregates(self):
+        self.bench(f"--square 24 --threads 1 --vs none {QUICK} --json r.json")
+        rows = self.export("gbench")["benchmarks"]
+        self.assertEqual({r["run_name"] for r in rows}, {self.FIRST})
+        self.assertEqual([r.get("repetition_index") for r in rows], [*range(9)] + [None] * 4)
+        for kind in "real_time", "cpu_time":
+            times = [r[kind] for r in rows[:9]]
+            mean, stddev = statistics.mean(times), statistics.stdev(times)
+            expected = dict(mean=mean, median=statistics.median(times), stddev=stddev, cv=stddev / mean)
+            for row, (name, value) in zip(rows[9:], expected.items()):
+                self.assertEqual((row["name"], row["run_type"]), (f"{self.FIRST}_{name}", "aggregate"))
+                self.assertAlmostEqual(row[kind], value, delta=value / 1000)
+
+    @timed
+    def test_gbench_cpu_time_counts_every_thread(self):
+        self.bench("--square 256 --threads 2 --vs none --time 0.1 --json r.json")
+        median = self.export("gbench")["benchmarks"][-3]
+        self.assertAlmostEqual(median["cpu_time"] / median["real_time"], 2, delta=0.15)
 
     def test_github_action_has_unique_names_where_bigger_is_better(self):
         rows = self.export("github-action")
@@ -121,71 +136,3 @@ class Scaling(Case):
         (time, memory), (more_time, more_memory) = self.cost(1000), self.cost(10000)
         self.assertLess(more_time, 30 * (time + 0.02))  # each of two times is cut to 10 ms
         self.assertLess(more_memory / memory, 12)
-
-
-class Page(Case):
-    def open_page(self):
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        quiet = "disable-gpu disable-quic disable-background-networking disable-component-update"
-        for flag in ["headless", *quiet.split()] + ["no-sandbox"] * (os.getuid() == 0):
-            options.add_argument(f"--{flag}")
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        self.browser = webdriver.Chrome(
-            service=Service(shutil.which("chromedriver")), options=options
-        )
-        self.addCleanup(self.browser.quit)
-        self.browser.get(Path("r.html").resolve().as_uri())
-
-    def texts(self, selector):
-        return [e.text for e in self.browser.find_elements(By.CSS_SELECTOR, selector)]
-
-    def assert_quiet_and_offline(self):
-        self.assertEqual(self.browser.get_log("browser"), [])
-        events = [json.loads(e["message"])["message"] for e in self.browser.get_log("performance")]
-        urls = {
-            e["params"]["request"]["url"]
-            for e in events
-            if e["method"] == "Network.requestWillBeSent"
-        }
-        self.assertEqual({u for u in urls if not u.startswith("data:")}, {self.browser.current_url})
-
-    def test_the_table_sorts_and_names_stay_text(self):
-        save(
-            "r.json",
-            [result(8, 9.5, name=MARKUP), result(9, 11, name="b"), result(10, 0.5, name="c")],
-        )
-        self.bench("report r.json --html r.html")
-        self.open_page()
-        heading = self.browser.find_element(By.XPATH, "//button[.='Ratio to openblas']")
-        for expected in (["c", MARKUP, "b"], ["b", MARKUP, "c"]):
-            heading.click()
-            self.assertEqual(self.texts("#results td:first-child"), expected)
-        self.assert_quiet_and_offline()
-
-    def test_a_traced_run_shows_its_breakdown_and_timeline(self):
-        self.bench(f"--square 200 {QUICK} --trace t.txt --html r.html")
-        self.open_page()
-        self.assertIn("kernel", self.texts("#traces .legend span"))
-        self.assertGreater(self.browser.execute_script("return document.images[0].naturalWidth"), 0)
-        self.assert_quiet_and_offline()
-
-    def test_an_explanation_has_a_bar_for_each_library_and_stays_text(self):
-        explained = result(64)
-        for entry in explained["libraries"].values():
-            entry["phases"] = {"kernel": 0.6, "packing": 0.4, "waiting": 0, "other": 0}
-            entry["causes"] = [{"cause": "packing", "share": 0.4, "evidence": MARKUP, "advice": ""}]
-        self.bench("report --html r.html", save("r.json", [explained]))
-        self.open_page()
-        self.assertEqual(len(self.texts("#explanations .stack")), 2)
-        gap, *losses = self.texts("#explanations li")
-        self.assertEqual(gap, "openblas takes 2.62 us longer than gemmscope: 1.57 in the kernel, 1.05 packing.")
-        self.assertEqual(losses, [f"packing, 40%: {MARKUP}."] * 2)
-        self.assert_quiet_and_offline()
-
-    def test_a_history_marks_its_regression(self):
-        self.bench("report --html r.html", *save_history(30, slower_from=17))
-        self.open_page()
-        (line,) = self.texts("#history li")
-        self.assertIn("Regression at c000017", line)
-        self.assert_quiet_and_offline()

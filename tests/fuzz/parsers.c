@@ -4,7 +4,7 @@
 #include "bench/shapes/sources.h"
 #include "trace/filter.h"
 
-enum parser { sizes, filter, shape_file, mkl_log, onednn_log, results, trace };
+enum parser { sizes, filter, shape_file, mkl_log, onednn_log, results, comparison, trace };
 
 static void read_sizes(const struct shape_text *input) {
   struct size_list list = {0};
@@ -52,10 +52,10 @@ static void read_results(const struct shape_text *input) {
   struct history history = {0};
   bool parsed = true;
   for (int twice = 0; parsed && twice < 2; twice++) {
-    struct run run;
-    parsed = run_parse(input->source, input->text, input->length, &run);
-    if (parsed) history_add(&history, &run);
-    if (!parsed) run_free(&run);
+    struct step step;
+    parsed = step_parse(input->source, input->text, input->length, &step);
+    if (parsed) history_add(&history, &step);
+    step_free(&step);
   }
   if (parsed) {
     history_finish(&history, 0.05);
@@ -63,7 +63,8 @@ static void read_results(const struct shape_text *input) {
     write_result_markdown(nowhere(), &history);
     file_writer *const writers[] = {write_result_file, write_result_csv, export_writer("gbench"),
                                     export_writer("github-action"), export_writer("bencher")};
-    for (size_t i = 0; i < COUNT_OF(writers); i++) writers[i](nowhere(), history_latest(&history));
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+      writers[i](nowhere(), &history_latest(&history)->run);
   }
   history_free(&history);
 }
@@ -89,9 +90,9 @@ static void read_trace(const struct shape_text *input) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static void (*const readers[])(const struct shape_text *) = {
-      [sizes] = read_sizes,    [filter] = read_filter,     [shape_file] = read_shapes,
-      [mkl_log] = read_shapes, [onednn_log] = read_shapes, [results] = read_results,
-      [trace] = read_trace};
+      [sizes] = read_sizes,        [filter] = read_filter,     [shape_file] = read_shapes,
+      [mkl_log] = read_shapes,     [onednn_log] = read_shapes, [results] = read_results,
+      [comparison] = read_results, [trace] = read_trace};
   OWNED char *text = memcpy(allocate(size + 1, 1), data, size);
   readers[PARSER](&(struct shape_text){"input", text, size});
   forget_kept_texts();

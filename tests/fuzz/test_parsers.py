@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tests.support.harness import BUILD, CALLER, QUICK, Case
+from tests.support.harness import BUILD, CALLER, QUICK, SOURCE, Case
 
 
 class Parsers(Case):
@@ -29,7 +29,9 @@ class Parsers(Case):
     def test_shape_file(self):
         self.fuzz(
             "shape_file",
-            'Title\nname;m;k;n;type;trans;layout;alpha;beta;calls;lda;pad;offset\n"a";1,024;2.0;3;f64;TN;row;0,5;1;7;2000;1;2\n',
+            'Title\nname;m;k;n;type;trans;layout;alpha;beta;calls;lda;pad;offset;'
+            "batch;prepack;routine;thread_limit;total_ns;recorded_run_ns;recorded_caller\n"
+            '"a";1,024;2.0;3;f64;TN;row;0,5;1;7;2000;1;2;4;a;gemm;2;50;900;f\n',
         )
 
     def test_mkl_log(self):
@@ -45,6 +47,9 @@ class Parsers(Case):
     def test_results(self):
         Path("s.csv").write_text("name,rows,depth,cols,calls\na,8,8,8,3\n")
         self.fuzz("results", self.bench(f"--shapes s.csv {QUICK} --json -").stdout)
+
+    def test_comparison(self):
+        self.fuzz("comparison", (SOURCE / "tests/released/comparison.json").read_text())
 
     def test_trace(self):
         variables = {"RUY_TRACE": 1, "RUY_TRACE_FILE": "t.json", "GEMMSCOPE_NUM_THREADS": 2}

@@ -29,6 +29,14 @@ class Packages(Case):
             prefix / "share/doc/gemmscope/docs/train.py",
         )
         self.assertIn("768,768,128", Path("s.csv").read_text())
+        line = "import numpy; numpy.ones((9, 8)) @ numpy.ones((8, 7))"
+        self.call(bench, *"try --runs 1 --json t.json --".split(), sys.executable, "-c", line)
+        self.assertEqual(load("t.json")["libraries"]["gemmscope"]["reached_by"], "1 product")
+        shutil.copy(prefix / "share/doc/gemmscope/docs/kernel.c", "kernel.c")
+        options = f"--subject mine=./kernel.c --square 128 --threads 1 {QUICK} --explain --json r.json"
+        self.call(bench, *options.split())
+        for entry in load("r.json")["results"][0]["libraries"].values():
+            self.assertGreater(entry["phases"]["kernel"], 0.3)
 
     def assert_consumers_build(self, option):
         self.call("cmake", "-S", CONSUMER, "-B", "consumer", "-G", "Ninja", option)

@@ -48,3 +48,23 @@ def save_history(runs, slower_from):
         )
         for i in range(runs)
     ]
+
+
+def save_comparisons(changes, label="changing", base=None):
+    """Each is against the commit before it, or else all against `base`."""
+
+    def shape(name, change):
+        bounds = {"change": change, "change_low": change - 0.01, "change_high": change + 0.01}
+        verdict = "slower" if change > 0.05 else "same"
+        return {"shape": name, "verdict": verdict, "processes": 13} | bounds
+
+    for i, change in enumerate(changes):
+        comparison = {
+            "comparison_schema": 1,
+            "date": f"2026-01-{i + 1:02}T00:00:00Z",
+            "base_commit": base or f"c{i:06}",
+            "head_commit": f"c{i + 1:06}",
+            "shapes": [shape(label, change), shape("steady", 0)],
+        }
+        Path(f"c{i}.json").write_text(json.dumps(comparison))
+    return [f"c{i}.json" for i in range(len(changes))]
