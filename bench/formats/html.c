@@ -111,6 +111,9 @@ static json_t *page_data(const struct history *history) {
       json_pack("{so so so so so so}", "machine", machine_to_json(&run->machine), "libraries",
                 libraries, "results", results, "history", page_history(history), "sentences",
                 texts_to_json(&sentences), "state_colours", state_colours_to_json());
+  sentences.count = 0;
+  summary_add_caveats(run, &sentences);
+  json_object_set_new(data, "caveats", texts_to_json(&sentences));
   free(sentences.items);
   json_object_set_new(data, "phase_colours", phase_colours_to_json());
   json_object_set_new(data, "summary", summary_to_json(run));

@@ -15,14 +15,19 @@ function fill(id, children) {
 function headlineParts() {
   const totals = data.summary.filter((total) => total.geomean);
   const best = totals.filter((total) => total.library === 'the best peer');
-  return (best.length ? best : totals).slice(0, 8).map((total) => {
-    const over = total.shapes > 1 ? `geometric mean of ${total.shapes} shapes` : total.worst;
+  const cards = (best.length ? best : totals).slice(0, 8).map((total) => {
+    const weighted = total.total_ns / total.subject_total_ns;
+    const ratio = weighted || total.geomean;
+    const mean = `${weighted ? 'total time' : 'geometric mean'} of ${total.shapes} shapes`;
     return element('div', {}, [
-      element('strong', {class: total.geomean < 1 ? 'loss' : ''}, [`${total.geomean.toFixed(2)}x`]),
+      element('strong', {class: ratio < 1 ? 'loss' : ''}, [`${ratio.toFixed(2)}x`]),
       ` as fast as ${total.library}`,
-      element('div', {class: 'quiet'}, [`${threadsText(total.threads)}, ${over}`])
+      element(
+          'div', {class: 'quiet'},
+          [`${threadsText(total.threads)}, ${total.shapes > 1 ? mean : total.worst}`])
     ]);
   });
+  return [...cards, ...data.caveats.map((caveat) => element('p', {class: 'quiet'}, [caveat]))];
 }
 
 /** @return {!Array<!Element>} */

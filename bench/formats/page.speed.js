@@ -153,7 +153,7 @@ function shapeBars(run, results) {
       const bar = hatched('i', index, seriesColour(index));
       bar.style.width = `${100 * ns / (isWorkload ? longest : slowest(r)) || 0}%`;
       const words = ns ? durationText(ns) + r.libraries[name].caveat : r.libraries[name]?.failure;
-      return [name, bar, words ?? ''].map((part) => element('span', {}, [part]));
+      return [name, words ?? '', bar].map((part) => element('span', {}, [part]));
     });
     const share = `${(100 * own(r) / total || 0).toFixed(1)}%`;
     const label = element('div', {class: 'quiet'}, [r.name ? r.label : '']);

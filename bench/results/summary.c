@@ -144,6 +144,15 @@ static void add_total_sentences(struct texts *sentences, const struct run *run,
   }
 }
 
+void summary_add_caveats(const struct run *run, struct texts *sentences) {
+  FOR_EACH (library, run->libraries) {
+    if (library->name == run->subject || !library->narrow_kernel) continue;
+    texts_add(sentences,
+              "Ratios to %s are against its %s kernels, which are narrower than this CPU.",
+              library->name, library->kernel);
+  }
+}
+
 // The best peer comes first: it is the honest headline.
 struct texts summary_sentences(const struct run *run) {
   struct texts sentences = {0};
@@ -155,12 +164,7 @@ struct texts summary_sentences(const struct run *run) {
     }
   }
   free(summary.items);
-  FOR_EACH (library, run->libraries) {
-    if (library->name == run->subject || !library->narrow_kernel) continue;
-    texts_add(&sentences,
-              "Ratios to %s are against its %s kernels, which are narrower than this CPU.",
-              library->name, library->kernel);
-  }
+  summary_add_caveats(run, &sentences);
   FOR_EACH (sentence, run->not_timed) APPEND(&sentences, *sentence);
   FOR_EACH (sentence, run->replay) APPEND(&sentences, *sentence);
   return sentences;

@@ -37,6 +37,9 @@ static inline double total_geomean(const struct total *total) {
   return total->worst ? exp(total->log_ratios / (double)total->shapes) : 0;
 }
 
+// What holds a peer back, and so must go with any headline.
+void summary_add_caveats(const struct run *run, struct texts *sentences);
+
 // The totals, and all that a reader must know to trust them. The caller frees `items`.
 struct texts summary_sentences(const struct run *run);
 

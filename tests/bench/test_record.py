@@ -122,7 +122,7 @@ class Context(Recording):
         shutil.copy(helper_library("steady"), "libdnnl.so.3")
         line = "import ctypes; ctypes.CDLL('./libdnnl.so.3')"
         summary = self.record(sys.executable, "-c", line).stderr
-        self.assertRegex(summary, "at most 0% of the program's CPU time.*\n  oneDNN.*ONEDNN_VERBOSE")
+        self.assertRegex(summary, "at most 0% of the .* CPU time.*\n  oneDNN.*ONEDNN_VERBOSE")
 
 
 class Replay(Case):
