@@ -16,7 +16,7 @@ typedef uint32_t vec_bits __attribute__((vector_size(sizeof(vec))));
 #define RHS_IS_SIGNED 0
 #endif
 
-INLINE bool is_signed(enum side side) { return side == LHS ? LHS_IS_SIGNED : RHS_IS_SIGNED; }
+INLINE bool is_signed(enum side side) { return (const bool[]){LHS_IS_SIGNED, RHS_IS_SIGNED}[side]; }
 
 INLINE vec vec_of_bits(uint32_t bits) { return (vec)((vec_bits){0} + bits); }
 

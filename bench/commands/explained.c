@@ -100,7 +100,7 @@ bool session_explain(struct session *session) {
     examine_result(session, &run->results.items[i], traced);
     if (!options->explain || interruption()) continue;
     print_explanation(session->out, run, &run->results.items[i],
-                      traced ? session->engine->name : NULL, traced);
+                      session->engine ? session->engine->name : NULL, traced);
   }
   if (options->explain && traces.groups) explain_caveats(session->out, &traces.profile);
   ok = ok && (interruption() || write_traces(session, &traces, examines && has_others));

@@ -98,7 +98,7 @@ static void check_against_recording(const struct replay *replay, double all_ns,
               duration_label(hot_ns).text, what_cold_does(replay, item));
   }
   progress(NULL);
-  if (count) {
+  if (count > 0) {
     texts_add(
         sentences,
         "The replay disagrees with the recording by over %.1fx on %s, %.0f%% of the recorded time:",
@@ -154,7 +154,7 @@ static int by_recorded_time(const void *a, const void *b) {
 void session_hold_against_recording(struct session *session) {
   const struct workload *workload = &session->workload;
   struct run *run = &session->run;
-  if (!workload->shapes.recorded.run_ns || !run->results.count) return;
+  if (workload->shapes.recorded.run_ns == 0 || !run->results.count) return;
   struct replay replay = {.session = session};
   while (replay.own < session->peers.count &&
          !session_is_recorded(session, &session->peers.items[replay.own]))

@@ -133,7 +133,7 @@ static bool has_settled(const struct candidate *candidate) {
 // A round that is cut short counts for none.
 static bool run_round(struct trial *trial, const char *outlook) {
   struct candidate *as_is = trial->candidates;
-  struct program_run runs[COUNT_OF(trial->candidates)];
+  struct program_run runs[COUNT_OF(trial->candidates)] = {{0}};
   for (size_t turn = 0; turn < trial->count; turn++) {
     // The order rotates, and each rotation goes the other way.
     const size_t step =

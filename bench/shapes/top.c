@@ -62,7 +62,7 @@ static void merge_alike(struct shape_list *list) {
   FOR_EACH (shape, *list) {
     const struct shape_key key = likeness_of(shape);
     struct group *group = &groups[index_find(&index, &key, sizeof key)];
-    if (2 * group->passed_ns < group->all_ns || !group->middle.calls) group->middle = *shape;
+    if (2 * group->passed_ns < group->all_ns || !group->middle.call.rows) group->middle = *shape;
     group->passed_ns += shape->total_ns;
   }
   for (size_t i = 0; i < count; i++) {
