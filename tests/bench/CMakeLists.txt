@@ -37,6 +37,6 @@ if(NOT GEMMSCOPE_SANITIZE)
   run_test(bench.timed slow ${CMAKE_COMMAND} -E env TIMED=1 ${PYTHON} -m unittest -v
     tests.bench.test_planted_causes tests.bench.test_compare tests.bench.test_run
     tests.bench.test_libraries tests.bench.test_scope tests.bench.test_try
-    tests.bench.test_report.Exports)
+    tests.bench.test_report.Exports tests.bench.test_record.Replay)
   set_tests_properties(bench.timed PROPERTIES RUN_SERIAL ON)
 endif()

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from tests.support.harness import CALLER, QUICK, SOURCE, Case, files, helper_library, load, mock
+from tests.support.harness import timed
 
 
 def recorded(*fields):
@@ -149,6 +150,7 @@ class Replay(Case):
         calls = {result["rows"] // 64: result["calls"] for result in load("r.json")["results"]}
         self.assertEqual(calls, {0: 320, 1: 640})
 
+    @timed
     def test_it_ends_with_the_whole_programs_gain(self):
         text = self.replay([(2500, 5e8)])
         self.assertIn("50% of the program's 1.00 s run", text)
@@ -158,6 +160,7 @@ class Replay(Case):
         other = self.replay([(1, 5e8)], f"--vs {mock('slower')}")
         self.assertIn("needs its own library", other)
 
+    @timed
     def test_a_replay_that_disagrees_says_so_and_tries_cold(self):
         text = self.replay([(10, 5e8)])
         self.assertIn("disagrees with the recording by over 1.5x on 1 shape, 100%", text)
