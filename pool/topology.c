@@ -4,13 +4,12 @@
 #include <hwloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "call/cgroup.h"
-#include "call/clock.h"
-#include "pool/loader.h"
-
-enum { PATIENCE_NS = 2000000000 };
 
 static struct topology cached;
 static atomic_bool loaded;
@@ -59,11 +58,39 @@ static void survey(hwloc_topology_t machine, hwloc_bitmap_t allowed, struct topo
   }
 }
 
+// Another thread may still be reading it, so it lasts until the next load.
+static char **lent_environment;
+
+// hwloc's plugins would bring libxml2, OpenCL and X11 into the host, and wait for the loader's
+// lock. Only a variable turns them off, and setenv is not safe beside other threads' getenv. So for
+// this one call the environment is a copy with that variable in front.
+static bool start_without_plugins(hwloc_topology_t *machine) {
+  char **const original = environ;
+  size_t count = 0;
+  while (original && original[count]) count++;
+  free(lent_environment);
+  lent_environment = calloc(count + 2, sizeof *lent_environment);
+  if (!lent_environment) return false;
+  lent_environment[0] = (char *)"HWLOC_PLUGINS_PATH=";
+  if (count) memcpy(lent_environment + 1, original, count * sizeof *original);
+  __atomic_store_n(&environ, lent_environment, __ATOMIC_RELEASE);
+  const bool started = hwloc_topology_init(machine) == 0;
+  __atomic_store_n(&environ, original, __ATOMIC_RELEASE);
+  return started;
+}
+
+__attribute__((destructor)) static void free_lent_environment(void) {
+  if (pthread_mutex_trylock(&load_lock) != 0) return;
+  free(lent_environment);
+  lent_environment = NULL;
+  pthread_mutex_unlock(&load_lock);
+}
+
 struct topology topology_load(void) {
   struct topology topology = {0};
   hwloc_topology_t machine;
   hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-  if (allowed && hwloc_topology_init(&machine) == 0) {
+  if (allowed && start_without_plugins(&machine)) {
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
     hwloc_topology_set_io_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
     if (hwloc_topology_load(machine) == 0) survey(machine, allowed, &topology);
@@ -92,18 +119,13 @@ const struct topology *topology_get(void) {
   const int callers_errno = errno;
   int cancel_state;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  // hwloc opens its plugins, so a load waits for the loader's lock, which this thread may hold.
-  const bool may_load = loader_is_free();
-  const struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME) + PATIENCE_NS);
-  if (may_load && pthread_mutex_timedlock(&load_lock, &deadline) == 0) {
-    if (!atomic_load(&loaded)) cached = topology_load();
-    atomic_store(&loaded, true);
-    pthread_mutex_unlock(&load_lock);
-  }
+  pthread_mutex_lock(&load_lock);
+  if (!atomic_load(&loaded)) cached = topology_load();
+  atomic_store(&loaded, true);
+  pthread_mutex_unlock(&load_lock);
   pthread_setcancelstate(cancel_state, NULL);
   errno = callers_errno;
-  static const struct topology one_core = {.cores = 1, .quota_cores = 1};
-  return atomic_load(&loaded) ? &cached : &one_core;
+  return &cached;
 }
 
 // hwloc has locks of its own, so a fork waits for a load to end.

@@ -18,7 +18,7 @@ struct topology {
 };
 
 // Loads at the first call, and again after a fork. Thread-safe. If hwloc fails, reports a core
-// for each CPU and no caches. For as long as a load could hang, reports one core.
+// for each CPU and no caches.
 const struct topology *topology_get(void);
 
 // The same without the cache, for any synthetic topology that hwloc's environment describes.
