@@ -60,6 +60,20 @@ static void survey(hwloc_topology_t machine, hwloc_bitmap_t allowed, struct topo
 
 // Another thread may still be reading it, so it lasts until the next load.
 static char **lent_environment;
+static char no_plugins[] = "HWLOC_PLUGINS_PATH=";
+
+// Keeps any change that another thread made meanwhile. Adding a variable moves the environment, and
+// may free the original. Other changes are made in place.
+static void take_back_environment(char **original, size_t count) {
+  if (environ == lent_environment) {
+    const size_t bytes = count * sizeof *original;
+    if (count && memcmp(original, lent_environment + 1, bytes) != 0)
+      memcpy(original, lent_environment + 1, bytes);
+    __atomic_store_n(&environ, original, __ATOMIC_RELEASE);
+  } else if (environ && environ[0] == no_plugins) {
+    for (char **variable = environ; *variable; variable++) variable[0] = variable[1];
+  }
+}
 
 // hwloc's plugins would bring libxml2, OpenCL and X11 into the host, and wait for the loader's
 // lock. Only a variable turns them off, and setenv is not safe beside other threads' getenv. So for
@@ -71,11 +85,11 @@ static bool start_without_plugins(hwloc_topology_t *machine) {
   free(lent_environment);
   lent_environment = calloc(count + 2, sizeof *lent_environment);
   if (!lent_environment) return false;
-  lent_environment[0] = (char *)"HWLOC_PLUGINS_PATH=";
+  lent_environment[0] = no_plugins;
   if (count) memcpy(lent_environment + 1, original, count * sizeof *original);
   __atomic_store_n(&environ, lent_environment, __ATOMIC_RELEASE);
   const bool started = hwloc_topology_init(machine) == 0;
-  __atomic_store_n(&environ, original, __ATOMIC_RELEASE);
+  take_back_environment(original, count);
   return started;
 }
 

@@ -1,6 +1,8 @@
 // Cores and caches on synthetic machines, affinity masks, and cgroup quotas in mock folders.
 #include "pool/topology.h"
 
+#include <dlfcn.h>
+#include <hwloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,6 +76,36 @@ TEST(loading_sets_no_environment_variable) {
   assert_int_equal(count_variables(), before);
 }
 
+// What another thread might do while hwloc starts.
+static void (*meanwhile)(void);
+
+int hwloc_topology_init(hwloc_topology_t *topologyp) {
+  int (*real)(hwloc_topology_t *);
+  *(void **)&real = dlsym(RTLD_NEXT, "hwloc_topology_init");
+  if (meanwhile) meanwhile();
+  return real(topologyp);
+}
+
+static void add_variable(void) { setenv("MEANWHILE", "added", 1); }
+static void change_variable(void) { setenv("MEANWHILE", "changed", 1); }
+static void remove_variable(void) { unsetenv("MEANWHILE"); }
+
+static const char *variable_after_loading(void (*change)(void)) {
+  meanwhile = change;
+  topology_load();
+  meanwhile = NULL;
+  return getenv("MEANWHILE");
+}
+
+TEST(the_hosts_changes_to_its_environment_survive_a_load) {
+  const int before = count_variables();
+  assert_string_equal(variable_after_loading(add_variable), "added");
+  assert_int_equal(count_variables(), before + 1);
+  assert_string_equal(variable_after_loading(change_variable), "changed");
+  assert_null(variable_after_loading(remove_variable));
+  assert_int_equal(count_variables(), before);
+}
+
 static void put(const char *path, const char *text) {
   char folder[128];
   for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
@@ -119,6 +151,7 @@ int main(void) {
       cmocka_unit_test(unreported_caches_are_zero),
       cmocka_unit_test(the_affinity_mask_is_respected_and_left_alone),
       cmocka_unit_test(loading_sets_no_environment_variable),
+      cmocka_unit_test(the_hosts_changes_to_its_environment_survive_a_load),
       cmocka_unit_test(the_tightest_cgroup_quota_counts_rounded_up),
       cmocka_unit_test(a_memory_limit_on_a_nested_cgroup_counts),
   };
