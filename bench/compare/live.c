@@ -53,7 +53,7 @@ static struct change describe_trial(const struct contest *contest, const struct 
   change.verdict = trial->verdict;
   change.time_ratio = trial->change;
   change.base_ns = contest_estimate(contest, BASE, -1).value;
-  change.head_ns = change.base_ns * trial->change.value;  // steadier than its own median
+  change.head_ns = contest_estimate(contest, HEAD, -1).value;
   change.processes = (int64_t)trial->changes.count;
   change.detail = compare_phases(contest, trial->verdict == VERDICT_SLOWER);
   return change;

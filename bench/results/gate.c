@@ -18,22 +18,36 @@ int gate_status(const struct comparison *comparison) {
   return status;
 }
 
+static size_t count_of(const struct comparison *comparison, enum verdict verdict) {
+  size_t count = 0;
+  FOR_EACH (change, comparison->shapes) count += change->verdict == verdict;
+  return count;
+}
+
+// Why the gate went as it did, where the counts of shapes do not say.
+static const char *qualification(const struct comparison *comparison) {
+  const struct change *overall = &comparison->overall;
+  if (overall->label && status_of(overall, comparison->is_strict))
+    return keep_format("; the whole is %s", verdict_name(overall->verdict));
+  const bool is_unproven =
+      2 * count_of(comparison, VERDICT_INCONCLUSIVE) > comparison->shapes.count;
+  return is_unproven && !gate_status(comparison)
+             ? "; that proves little, and --strict would fail it"
+             : "";
+}
+
 const char *gate_headline(const struct comparison *comparison) {
   static const enum verdict order[] = {VERDICT_WRONG,        VERDICT_FAILED, VERDICT_SLOWER,
                                        VERDICT_INCONCLUSIVE, VERDICT_FASTER, VERDICT_SAME};
   struct texts parts = {0};
   for (size_t i = 0; i < COUNT_OF(order); i++) {
-    size_t count = 0;
-    FOR_EACH (change, comparison->shapes) count += change->verdict == order[i];
+    const size_t count = count_of(comparison, order[i]);
     if (count) texts_add(&parts, "%zu %s", count, verdict_name(order[i]));
   }
-  const struct change *overall = &comparison->overall;
-  const bool whole_fails = overall->label && status_of(overall, comparison->is_strict);
   const char *headline = keep_format(
-      "%s: of %s, at a threshold of %g%%: %s%s%s.", gate_status(comparison) ? "FAIL" : "PASS",
+      "%s: of %s, at a threshold of %g%%: %s%s.", gate_status(comparison) ? "FAIL" : "PASS",
       count_label((double)comparison->shapes.count, "shape").text, 100 * comparison->threshold,
-      texts_join(&parts, ", "), whole_fails ? "; the whole is " : "",
-      whole_fails ? verdict_name(overall->verdict) : "");
+      texts_join(&parts, ", "), qualification(comparison));
   free(parts.items);
   return headline;
 }

@@ -97,6 +97,12 @@ class Files(Case):
         )
         self.compare(base, head, 1, "--strict")
 
+    def test_a_pass_that_is_mostly_inconclusive_says_so_in_its_headline(self):
+        for shapes, warns in (([result(8), result(9)], False), ([result(8)], True)):
+            base = [*shapes, result(10, peer=None), result(11, peer=None)]
+            headline = self.compare(base, base, 0).stdout.splitlines()[0]
+            self.assertEqual("proves little" in headline, warns, headline)
+
     def test_shapes_on_one_side_are_listed_and_none_in_common_is_an_error(self):
         text = self.compare([result(8), result(9)], [result(8), result(10)], 0).stdout
         self.assertRegex(text, r"(?s)Only in base:\s+9x9x9.*Only in head:\s+10x10x10")
