@@ -19,8 +19,6 @@ struct runner {
   struct packed_part packed[SIDES];
 };
 
-#define INLINE static inline __attribute__((always_inline))
-
 INLINE char *word_at(const struct job *job, const void *base, int64_t index) {
   return (char *)base + index * job->kernels->word_bytes;
 }

@@ -7,8 +7,6 @@
 #include "gemm/settings.h"
 #include "gemm/task.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 // One product with nothing out of the ordinary, and nothing wrong.

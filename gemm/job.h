@@ -9,6 +9,8 @@
 #include "pool/workspace.h"
 #include "trace/session.h"
 
+#define INLINE static inline __attribute__((always_inline))
+
 struct job {
   const struct target *target;
   const struct kernel_list *kernels;  // the target's, or their mirror if the strategy transposes

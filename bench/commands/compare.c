@@ -9,8 +9,8 @@
 
 enum { BASE, HEAD, BOTH };
 
-// Processes differ more than rounds do, so a sample is short and there are many. The first look at
-// a shape takes about ten.
+// Processes differ more than rounds do, so a sample is short and there are many: six for a shape
+// that is plainly the same, and a dozen or more for the others.
 static const double default_seconds_a_sample = 0.05;
 enum { SAMPLES_A_SHAPE = 10 };
 

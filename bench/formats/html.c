@@ -106,7 +106,7 @@ static json_t *page_data(const struct history *history) {
   FOR_EACH (library, run->libraries)
     json_object_set_new(libraries, library->name,
                         text_to_json(library_line(library) + strlen(library->name) + 2));
-  struct texts sentences = summary_sentences(run);
+  struct texts sentences = summary_sentences(run, NULL);
   json_t *data =
       json_pack("{so so so so so so}", "machine", machine_to_json(&run->machine), "libraries",
                 libraries, "results", results, "history", page_history(history), "sentences",

@@ -165,7 +165,7 @@ void write_result_markdown(FILE *file, const void *content) {
   fputs("\n\nCPU: ", file);
   write_text(file, run->machine.cpu);
   fputc('\n', file);
-  struct texts sentences = summary_sentences(run);
+  struct texts sentences = summary_sentences(run, NULL);
   write_list(file, NULL, &sentences);
   write_results(file, run);
   sentences.count = 0;

@@ -251,7 +251,7 @@ void table_print_row(const struct table *table, const struct result *result) {
 }
 
 void table_close(struct table *table) {
-  struct texts declined = {0};
+  struct texts footnotes = {0};
   bool has_threads_mark = false;
   FOR_EACH (result, table->run->results) {
     FOR_EACH (speed, result->speeds) {
@@ -259,20 +259,17 @@ void table_close(struct table *table) {
       const char *line = speed->status == STATUS_DECLINED
                              ? keep_format("%s declined: %s.", speed->library, speed->problem)
                              : NULL;
-      if (line && declined.count < MOST_LIBRARIES * 4UL && !texts_has(&declined, line))
-        APPEND(&declined, line);
+      if (line && footnotes.count < MOST_LIBRARIES * 4UL && !texts_has(&footnotes, line))
+        APPEND(&footnotes, line);
     }
   }
-  struct texts sentences = summary_sentences(table->run);
-  sentences.count -= table->run->replay.count;  // which come after the table's own notes
-  FOR_EACH (line, declined) APPEND(&sentences, *line);
   if (has_threads_mark && !table->is_compact)
-    texts_add(&sentences, "/N: that library was seen to use N threads, not the number allowed.");
-  FOR_EACH (line, table->run->replay) APPEND(&sentences, *line);
+    texts_add(&footnotes, "/N: that library was seen to use N threads, not the number allowed.");
+  struct texts sentences = summary_sentences(table->run, &footnotes);
   if (sentences.count) fputc('\n', table->file);
   FOR_EACH (sentence, sentences) print_line(table->file, *sentence);
   free(sentences.items);
-  free(declined.items);
+  free(footnotes.items);
   free(table->libraries.items);
 }
 

@@ -2,6 +2,7 @@
 
 #include "bench/programs/callers.h"
 #include "bench/support/files.h"
+#include "bench/timing/compile.h"
 #include "bench/timing/fairness.h"
 
 static bool probe(const char *file, struct peer *peer) {
@@ -127,8 +128,5 @@ const char *stand_in_line(const struct peer *peer) {
   const char *line = texts_join(&words, " ");
   free(words.items);
   if (!peer_was_compiled(peer)) return line;
-  return keep_format(
-      "${CC:-cc} ${CFLAGS:--O3 -march=native} -shared -fPIC -o built.so %s $LDLIBS -lm -pthread && "
-      "%s",
-      shell_word(peer->source), line);
+  return keep_format(COMPILE_COMMAND("built.so", "%s") " && %s", shell_word(peer->source), line);
 }

@@ -60,29 +60,35 @@ void history_add(struct history *history, struct step *step) {
   *step = (struct step){.run = run_empty()};
 }
 
-// A commit's run and its comparison become one step, and a first comparison gets its base's.
-static void gather_commits(struct history *history) {
-  struct history joined = {0};
-  FOR_EACH (step, *history) {
-    struct step *last = joined.count ? &joined.items[joined.count - 1] : NULL;
-    const bool joins = last && *step->run.commit && last->run.commit == step->run.commit &&
-                       last->has_run != last->has_comparison && last->has_run != step->has_run;
-    if (!joins) {
-      APPEND(&joined, *step);
+static bool completes(const struct step *last, const struct step *step) {
+  return *step->run.commit && last->run.commit == step->run.commit &&
+         last->has_run != last->has_comparison && last->has_run != step->has_run;
+}
+
+// A commit's run and its comparison become one step.
+static void join_commits(struct history *history) {
+  struct step *last = history->items;
+  for (size_t at = 1; at < history->count; at++) {
+    const struct step *step = &history->items[at];
+    if (!completes(last, step)) {
+      *++last = *step;
       continue;
     }
     if (step->has_run) last->run = step->run;
     if (step->has_comparison) last->comparison = step->comparison;
     last->has_run = last->has_comparison = true;
   }
-  history->count = 0;
-  if (joined.items && joined.items->has_comparison) {
-    struct step base = {.run = run_empty()};
-    base.run.commit = joined.items->comparison.base_commit;
-    APPEND(history, base);
-  }
-  FOR_EACH (step, joined) APPEND(history, *step);
-  free(joined.items);
+  if (history->count) history->count = (size_t)(last - history->items) + 1;
+}
+
+// A first comparison needs a step to start from.
+static void add_first_base(struct history *history) {
+  if (!history->count || !history->items->has_comparison) return;
+  struct step base = {.run = run_empty()};
+  base.run.commit = history->items->comparison.base_commit;
+  APPEND(history, base);
+  memmove(history->items + 1, history->items, (history->count - 1) * sizeof base);
+  history->items[0] = base;
 }
 
 // A comparison is against its base's commit if the history has that, and else the step before.
@@ -98,7 +104,8 @@ static void compare_with_earlier(struct history *history, size_t at, double thre
 }
 
 void history_finish(struct history *history, double threshold) {
-  gather_commits(history);
+  join_commits(history);
+  add_first_base(history);
   for (size_t at = 0; at < history->count; at++) {
     struct run *run = &history->items[at].run;
     if ((int64_t)run->merged_shards.count < run->shards) {

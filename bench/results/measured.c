@@ -6,30 +6,29 @@
 #include "bench/support/files.h"
 #include "bench/timing/fairness.h"
 
+static const char *fingerprint_of(const struct peer *peer) {
+  const char *file = peer_was_compiled(peer) ? peer->launch.path : peer->identity.core_file;
+  return keep_format("%016" PRIx64, file_fingerprint(file));
+}
+
 static struct library_record describe_library(const struct peer *peer) {
   const struct library_identity *id = &peer->identity;
-  const bool was_built = peer_was_compiled(peer);
   return (struct library_record){
       .name = peer->name,
-      .file = keep(basename(was_built ? peer->source : id->file)),
+      .file = keep(basename(peer_was_compiled(peer) ? peer->source : id->file)),
       .version = keep(id->version.text),
       .kernel = keep(id->kernel.text),
-      .fingerprint = keep_format("%016" PRIx64,
-                                 file_fingerprint(was_built ? peer->launch.path : id->core_file)),
+      .fingerprint = fingerprint_of(peer),
       .chosen_setting = keep(peer->chosen_setting),
       .settings = peer_users_settings(peer),
       .narrow_kernel = peer_kernel_is_narrow(peer)};
 }
 
-static const char *build_name(const struct library_record *library) {
-  return keep_format("build %.12s", library->fingerprint);
+static const char *build_name(const char *fingerprint) {
+  return keep_format("build %.12s", fingerprint);
 }
 
-const char *peer_build_name(const struct peer *peer) {
-  const struct library_record library = describe_library(peer);
-  free(library.settings.items);
-  return build_name(&library);
-}
+const char *peer_build_name(const struct peer *peer) { return build_name(fingerprint_of(peer)); }
 
 const char *date_now(void) {
   char date[32];
@@ -50,7 +49,7 @@ struct run run_begin(const struct peers *peers, const char *command, const char 
   const bool about_engine = peers->items[0].source == keep(ENGINE_NAME);
   run.commit = commit         ? keep(commit)
                : about_engine ? keep(embedded_file("commit"))
-                              : build_name(run.libraries.items);
+                              : build_name(run.libraries.items->fingerprint);
   return run;
 }
 

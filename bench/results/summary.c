@@ -154,7 +154,7 @@ void summary_add_caveats(const struct run *run, struct texts *sentences) {
 }
 
 // The best peer comes first: it is the honest headline.
-struct texts summary_sentences(const struct run *run) {
+struct texts summary_sentences(const struct run *run, const struct texts *footnotes) {
   struct texts sentences = {0};
   struct summary summary = summary_of(run);
   for (int of_best = 1; of_best >= 0; of_best--) {
@@ -166,6 +166,8 @@ struct texts summary_sentences(const struct run *run) {
   free(summary.items);
   summary_add_caveats(run, &sentences);
   FOR_EACH (sentence, run->not_timed) APPEND(&sentences, *sentence);
+  for (size_t i = 0; footnotes && i < footnotes->count; i++)
+    APPEND(&sentences, footnotes->items[i]);
   FOR_EACH (sentence, run->replay) APPEND(&sentences, *sentence);
   return sentences;
 }

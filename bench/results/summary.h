@@ -40,7 +40,8 @@ static inline double total_geomean(const struct total *total) {
 // What holds a peer back, and so must go with any headline.
 void summary_add_caveats(const struct run *run, struct texts *sentences);
 
-// The totals, and all that a reader must know to trust them. The caller frees `items`.
-struct texts summary_sentences(const struct run *run);
+// The totals, and all that a reader must know to trust them, with any footnotes to a table. What a
+// replay means for its program comes last. The caller frees `items`.
+struct texts summary_sentences(const struct run *run, const struct texts *footnotes);
 
 #endif

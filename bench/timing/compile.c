@@ -26,10 +26,8 @@ static const char *build(const char *script, const char *input) {
 }
 
 const char *compile_source(const char *source) {
-  return build(
-      "exec ${CC:-cc} ${CFLAGS:--O3 -march=native} -shared -fPIC -o \"$1\" \"$2\" $LDLIBS -lm "
-      "-pthread >&2 </dev/null",
-      *source == '-' ? keep_format("./%s", source) : source);
+  return build("exec " COMPILE_COMMAND("\"$1\"", "\"$2\"") " >&2 </dev/null",
+               *source == '-' ? keep_format("./%s", source) : source);
 }
 
 const char *compile_libxsmm(void) {

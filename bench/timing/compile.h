@@ -2,6 +2,11 @@
 #ifndef BENCH_TIMING_COMPILE_H
 #define BENCH_TIMING_COMPILE_H
 
+// The shell's words that build a .c file, given the words for the two paths.
+#define COMPILE_COMMAND(output, source)                                        \
+  "${CC:-cc} ${CFLAGS:--O3 -march=native} -shared -fPIC -o " output " " source \
+  " $LDLIBS -lm -pthread"
+
 // Both return a kept path that is valid while bench runs, or null. No file is left behind.
 
 // The compiler's messages go to standard error.

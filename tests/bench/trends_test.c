@@ -11,11 +11,6 @@ struct course {
   double noise, drift, step;
 };
 
-static double normal(uint64_t *seed) {
-  const double radius = sqrt(-2 * log(draw_unit(seed)));
-  return radius * cos(2 * M_PI * draw_unit(seed));
-}
-
 static struct change change_at(int commit, int shape, struct course course, double error) {
   const bool drifts = shape == 0 && commit > DRIFT_FROM && commit <= DRIFT_TO;
   const double ratio = exp(error) * (drifts ? 1 + course.drift : 1) *
@@ -41,7 +36,7 @@ static struct history history_of(uint64_t seed, struct course course) {
                                           .head_commit = keep_format("c%d", commit)};
     for (int shape = 0; shape < SHAPES; shape++) {
       const double before = course.is_paired ? 0 : errors[shape];
-      errors[shape] = course.noise * normal(&seed);
+      errors[shape] = course.noise * draw_normal(&seed);
       APPEND(&step.comparison.shapes, change_at(commit, shape, course, errors[shape] - before));
     }
     history_add(&history, &step);

@@ -12,23 +12,18 @@ struct world {
   struct evidence trials[SHAPES];
 };
 
-static double normal(uint64_t *seed) {
-  const double radius = sqrt(-2 * log(draw_unit(seed)));
-  return radius * cos(2 * M_PI * draw_unit(seed));
-}
-
 // The logarithm of one side's time, whose median is the same for both sides.
 static double log_time(struct world *world) {
   switch (world->noise) {
     case QUIET:
-      return 0.01 * normal(&world->seed);
+      return 0.01 * draw_normal(&world->seed);
     case LOUD:
-      return 0.15 * normal(&world->seed);
+      return 0.15 * draw_normal(&world->seed);
     case HEAVY_TAILED:
       return fmin(0.02 * fabs(tan(M_PI * draw_unit(&world->seed))), 5);
     default:
-      world->drift += 0.03 * normal(&world->seed) + 0.02;
-      return world->drift + 0.01 * normal(&world->seed);
+      world->drift += 0.03 * draw_normal(&world->seed) + 0.02;
+      return world->drift + 0.01 * draw_normal(&world->seed);
   }
 }
 
