@@ -159,7 +159,10 @@ static double packing_cycles(const struct strategy *s, enum side side) {
 static double lhs_copy_cycles(const struct model *m) {
   if (m->product->lhs.outer_stride == 1) return copy_cycles(m, m->rows, m->depth, m->lanes);
   const double widening = m->kernels->widens ? m->rows * m->depth / (double)m->lanes : 0;
-  return transpose_cycles(m, m->product->rows, m->product->depth) + widening;
+  const bool fits_l1 = m->rows * m->depth * step_bytes(m) <= m->cache->l1_bytes;
+  const double slowdown =
+      fits_l1 || !type_is_real(m->kernels->type) ? 1 : 1 + m->cache->past_l1_transpose_surcharge;
+  return transpose_cycles(m, m->product->rows, m->product->depth) * slowdown + widening;
 }
 
 static double rhs_copy_cycles(const struct model *m) {

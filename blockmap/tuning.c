@@ -11,8 +11,9 @@
     .wide_cols = 512, .swept_dst_bytes = 512 << 10, .panel_share_of_l2 = 7.0 / 16, __VA_ARGS__ \
   }
 #define ZEN3_CACHE CACHE(.in_place_lhs_bytes = 64 << 10)
-#define ZEN5_CACHE \
-  CACHE(.in_place_lhs_bytes = 64 << 10, .short_panel_rhs_bytes = 400 << 10, .strided_rhs_rows = 512)
+#define ZEN5_CACHE                                                          \
+  CACHE(.in_place_lhs_bytes = 64 << 10, .short_panel_rhs_bytes = 400 << 10, \
+        .strided_rhs_rows = 512, .past_l1_transpose_surcharge = 0.4)
 // On Ice Lake short panels won too, and loads that straddle cache lines are slow from L2.
 #define ICE_LAKE_CACHE CACHE(.in_place_lhs_bytes = 32 << 10, .short_panel_rhs_bytes = 400 << 10)
 #define THREADS                                                                  \

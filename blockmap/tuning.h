@@ -14,6 +14,7 @@ struct cache_costs {
   double in_place_lhs_bytes;
   double far_bytes_a_cycle;  // beyond L2
   double copy_cycles_a_vector, transpose_cycles_a_vector;
+  double past_l1_transpose_surcharge;  // as a share of that, for a real lhs that outgrows L1
   // From here an rhs is used by some fifteen panels, and by a block wide enough to pack it for.
   int many_panels_rows, wide_cols;
   double panel_share_of_l2;  // the rest is left to the rhs and dst passing through

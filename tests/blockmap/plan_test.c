@@ -164,6 +164,19 @@ TEST(a_tile_that_fits_the_shape_better_is_taken) {
   assert_int_equal(strategy_choose(&p, &target).kernel->tile[RHS], 12);
 }
 
+TEST(few_rows_do_not_transpose_an_rhs_that_outgrows_l1) {
+  const struct target target = {wide_isa.lists[TYPE_F32], tuning_named("zen4"), STRATEGY_ANY};
+  struct product product = {.rows = 8,
+                            .depth = 128,
+                            .cols = 256,
+                            .dst_row_stride = 1,
+                            .dst_col_stride = 8,
+                            .batch.items = 1};
+  product.lhs = (struct operand){.outer_stride = 1, .depth_stride = product.rows};
+  product.rhs = (struct operand){.outer_stride = product.depth, .depth_stride = 1};
+  assert_int_equal(strategy_choose(&product, &target).kind, STRATEGY_DOT);
+}
+
 TEST(cores_get_their_familys_table) {
   assert_string_equal(tuning_for("GenuineIntel", 6, 0x6a)->name, "intel-server");
   assert_string_equal(tuning_for("AuthenticAMD", 0x17, 0x31)->name, "zen2");
@@ -179,6 +192,7 @@ int main(void) {
       cmocka_unit_test(plans_fit_the_workspace_for_any_size_and_reported_cache),
       cmocka_unit_test(blocks_cover_each_items_triangle_once),
       cmocka_unit_test(a_tile_that_fits_the_shape_better_is_taken),
+      cmocka_unit_test(few_rows_do_not_transpose_an_rhs_that_outgrows_l1),
       cmocka_unit_test(cores_get_their_familys_table),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -141,7 +141,17 @@ TEST(thread_count_and_tracing_do_not_change_a_bit) {
 TEST(no_tuning_table_changes_a_bit) {
   static struct tuning odd;
   odd = *usual[type].tuning;
-  odd.cache = (struct cache_costs){4096, 8192, 1024, 1, 0.1, 30, 8, 8, 0.05, 1e9, 0};
+  odd.cache = (struct cache_costs){.l1_bytes = 4096,
+                                   .l2_bytes = 8192,
+                                   .in_place_lhs_bytes = 1024,
+                                   .far_bytes_a_cycle = 1,
+                                   .copy_cycles_a_vector = 0.1,
+                                   .transpose_cycles_a_vector = 30,
+                                   .past_l1_transpose_surcharge = 5,
+                                   .many_panels_rows = 8,
+                                   .wide_cols = 8,
+                                   .panel_share_of_l2 = 0.05,
+                                   .short_panel_rhs_bytes = 1e9};
   odd.threads.cycles_a_thread = 500;
   odd.unaided_stream_bytes = odd.unaided_dst_bytes = 0;
   odd.spreads_dst_prefetch = true;
