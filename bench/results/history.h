@@ -21,7 +21,9 @@ struct trend {
       size_t step;
       double level;      // since the first point
       double change;     // since the last point; 0 if it is in doubt
-      double low, high;  // the level's bounds, were the base's exact
+      double low, high;  // the level's bounds
+      double reach;      // half the width of this comparison's own interval
+      double passed_on;  // the like for the errors that a later level inherits from this one
       bool is_chained;   // timed beside the last point's commit, so that errors add up
       bool in_doubt, is_regression;
       enum verdict verdict;

@@ -10,10 +10,10 @@ static const double margin = 4;
 // An interval reaches about this many standard deviations each way.
 static const double interval_reach = 2.5;
 
-static double level_at(const struct trend *trend, size_t step) {
+static struct trend_point point_at(const struct trend *trend, size_t step) {
   size_t count = trend->points.count;
   while (count && trend->points.items[count - 1].step > step) count--;
-  return count ? trend->points.items[count - 1].level : 0;
+  return count ? trend->points.items[count - 1] : (struct trend_point){0};
 }
 
 // A change that has a reason to be doubted, such as a new peer, moves no level. One that only lacks
@@ -31,15 +31,20 @@ static void add_point(struct history *history, struct index *index, size_t at,
   if (last.step == at) return;
   const bool moves = change->time_ratio.value > 0 && !(change->in_doubt && *change->detail);
   const struct estimate ratio = moves ? change->time_ratio : (struct estimate){1, 1, 1};
-  const double base = moves ? level_at(trend, step->base) : last.level;
-  struct trend_point point = {
-      .step = at,
-      .level = base + log(ratio.value),
-      .low = base + log(ratio.low),
-      .high = base + log(ratio.high),
-      .is_chained = comparison_is_paired(&step->comparison) && step->base + 1 == at,
-      .in_doubt = !moves || change->in_doubt,
-      .verdict = change->verdict};
+  const struct trend_point base = moves ? point_at(trend, step->base) : last;
+  const double level = base.level + log(ratio.value);
+  const double reach = log(ratio.high / ratio.low) / 2;
+  // A stored run's error cancels in the next comparison. That of two sides timed together stays.
+  const bool is_paired = comparison_is_paired(&step->comparison);
+  struct trend_point point = {.step = at,
+                              .level = level,
+                              .low = level - hypot(base.passed_on, log(ratio.value / ratio.low)),
+                              .high = level + hypot(base.passed_on, log(ratio.high / ratio.value)),
+                              .reach = reach,
+                              .passed_on = hypot(base.passed_on, is_paired ? reach : 0),
+                              .is_chained = is_paired && step->base + 1 == at,
+                              .in_doubt = !moves || change->in_doubt,
+                              .verdict = change->verdict};
   point.change = point.in_doubt ? 0 : point.level - last.level;
   APPEND(&trend->points, point);
 }
@@ -83,7 +88,7 @@ static void find_drift_to(struct trend *trend, size_t end, double scatter, doubl
   for (size_t at = end; at > 0 && end - at < LONGEST_DRIFT; at--) {
     const struct trend_point *point = &trend->points.items[at];
     if (point->is_regression) return;
-    const double deviation = fmax(scatter, (point->high - point->low) / 2 / interval_reach);
+    const double deviation = fmax(scatter, point->reach / interval_reach);
     sum += point->change;
     largest = fmax(largest, point->change);
     if (point->is_chained) chained_variance += deviation * deviation;

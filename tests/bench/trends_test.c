@@ -58,6 +58,22 @@ TEST(a_flat_noisy_history_is_not_flagged) {
   }
 }
 
+TEST(a_flat_historys_bands_hold_no_change_and_widen_only_along_a_chain) {
+  for (int is_paired = 0; is_paired < 2; is_paired++) {
+    struct history history = history_of(1, (struct course){is_paired, 0.005});
+    int held = 0;
+    FOR_EACH (trend, history.trends) {
+      const struct trend_point *first = &trend->points.items[1];
+      const struct trend_point *last = &trend->points.items[COMMITS - 1];
+      held += last->low < 0 && last->high > 0;
+      const double widening = (last->high - last->low) / (first->high - first->low);
+      assert_int_equal(lround(widening * widening), is_paired ? COMMITS - 1 : 1);
+    }
+    assert_in_range(held, SHAPES - 2, SHAPES);
+    history_free(&history);
+  }
+}
+
 TEST(eight_commits_of_four_percent_are_a_drift) {
   static const struct course courses[] = {
       {true, 0.004, 0.04}, {false, 0.005, 0.04}, {false, 0.015, 0.04}};
@@ -87,6 +103,7 @@ TEST(a_step_is_one_regression_and_no_drift) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_flat_noisy_history_is_not_flagged),
+      cmocka_unit_test(a_flat_historys_bands_hold_no_change_and_widen_only_along_a_chain),
       cmocka_unit_test(eight_commits_of_four_percent_are_a_drift),
       cmocka_unit_test(a_step_is_one_regression_and_no_drift),
   };
