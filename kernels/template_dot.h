@@ -61,6 +61,24 @@ INLINE void store_dots(const sums sum[DOT_ROWS], word *dst, int64_t row_stride, 
     if (r < rows) *out = adds ? dots[r] + beta * *out : dots[r];
   }
 }
+
+// A whole tile of a transposed dst, with beta = 0. Summed in the order of its rows, each row is one
+// copy, where store_dots would scatter. Rows shorter than a quad gain nothing.
+INLINE void store_dots_by_rows(int cols, sums sum[DOT_COLS][DOT_ROWS], word *dst,
+                               int64_t row_stride, word alpha) {
+  quad dots[DOT_COLS];
+  UNROLLED (q, cols, DOT_COLS) {
+    vec four[DOT_ROWS];
+    UNROLLED (i, DOT_ROWS, DOT_ROWS) {
+      const int64_t place = q * DOT_ROWS + i;
+      four[i] = (vec)sum[place % cols][place / cols];
+    }
+    vec_sum4(four, &dots[q]);
+    dots[q] *= alpha;
+  }
+  UNROLLED (r, DOT_ROWS, DOT_ROWS)
+    memcpy(dst + r * row_stride, (word *)dots + r * cols, (size_t)cols * sizeof(word));
+}
 #endif
 
 INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct product *product,
@@ -95,6 +113,14 @@ INLINE void multiply_dot_tile(int cols, enum prefetch prefetch, const struct pro
   if (at < depth)
     dot_step(cols, sum, lhs, run->rhs, rhs_stride, at, (depth - at) & (STEP_ELEMENTS - 1));
   word *dst = run->dst + row * product->dst_row_stride;
+#if !IS_COMPLEX && !IS_NARROW  // in narrow types the extra path slows the loop above
+  if (cols >= DOT_ROWS && product->dst_col_stride == 1 && rows == DOT_ROWS &&
+      is_zero(beta_of(product))) {
+    store_dots_by_rows(cols, sum, dst, run->apart * product->dst_row_stride,
+                       word_times(1, alpha_of(product)));
+    return;
+  }
+#endif
   UNROLLED (c, cols, DOT_COLS) {
     store_dots(sum[c], dst + c * product->dst_col_stride, run->apart * product->dst_row_stride,
                rows, product);
