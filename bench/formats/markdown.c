@@ -188,16 +188,16 @@ static void write_change(FILE *file, const struct change *change) {
 
 void write_comparison_markdown(FILE *file, const void *content) {
   const struct comparison *comparison = content;
-  static const char heading[] =
-      "\n| Shape | Before | After | Change in time (interval) | Verdict | Detail |\n"
+  static const char columns[] =
+      "| Before | After | Change in time (interval) | Verdict | Detail |\n"
       "| --- | ---: | ---: | --- | --- | --- |\n";
-  fprintf(file, "## %s\n%s", gate_headline(comparison), heading);
+  fprintf(file, "## %s\n\n| Worst shapes %s", gate_headline(comparison), columns);
   const struct change *worst[WORST_SHOWN];
   const size_t count = gate_worst(comparison, worst);
   for (size_t i = 0; i < count; i++) write_change(file, worst[i]);
   fputc('\n', file);
   write_text(file, commits_sentence(comparison));
-  fprintf(file, "\n\n<details><summary>All shapes</summary>\n%s", heading);
+  fprintf(file, "\n\n<details><summary>All shapes</summary>\n\n| Shape %s", columns);
   if (comparison->overall.label) write_change(file, &comparison->overall);
   FOR_EACH (change, comparison->shapes) write_change(file, change);
   fputs("\n</details>\n", file);
