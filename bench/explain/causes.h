@@ -16,7 +16,7 @@
   X(DESCHEDULED, "descheduled threads", ANSWERED_BY(THREADS),                                      \
     "Stop whatever shares these cores, or lower GEMMSCOPE_NUM_THREADS to those that are free.")    \
   X(WAKE_UP, "wake-up", ANSWERED_BY(THREADS),                                                      \
-    "Merge calls, or make them back to back: workers sleep 0.5 ms after one.")                     \
+    "Merge calls, or make them back to back: idle workers soon go to sleep.")                      \
   X(IMBALANCE, "load imbalance", ANSWERED_BY(THREADS), "Use another thread count.")                \
   X(WAITING, "waiting", ANSWERED_BY(THREADS), "")                                                  \
   X(MEMORY, "memory-bound", ANSWERED_BY(TRANSPOSES),                                               \
