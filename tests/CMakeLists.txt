@@ -107,6 +107,7 @@ add_subdirectory(guest)
 if(NOT GEMMSCOPE_SANITIZE)
   run_test(gemm.memory.8192 slow memory_test 8192)
   python_test(install packages slow)
+  set_tests_properties(install.packages PROPERTIES RUN_SERIAL ON)  # it samples, and needs idle cores
   if(avx2 IN_LIST isas)
     python_test(kernels old_cpus slow)
   endif()

@@ -125,13 +125,24 @@ static bool any_running(const struct contest *contest) {
   return false;
 }
 
-static bool all_calls_are_long(const struct contest *contest) {
+static bool all_calls_take(const struct contest *contest, double least_ns) {
   for (int i = 0; i < contest->count; i++) {
     const struct contender *contender = &contest->contenders[i];
-    if (contender->outcome == OUTCOME_OK && contender->first_call_ns < NEEDS_NO_WARM_UP_NS)
-      return false;
+    if (contender->outcome == OUTCOME_OK && contender->first_call_ns < least_ns) return false;
   }
   return true;
+}
+
+// In a new process's first round, threads often share a core for a time slice, whatever the
+// warm-up. That would spoil a good part of a short timing, so one short round counts for nothing.
+static void rehearse(struct contest *contest, struct process *processes) {
+  const struct request request = {
+      .kind = REQUEST_TIME, .warm_ns = SHORTEST_ROUND_NS / 2, .run_ns = SHORTEST_ROUND_NS / 2};
+  struct reply reply;
+  for (int i = 0; i < contest->count; i++) {
+    struct contender *contender = &contest->contenders[i];
+    if (contender->threads > 1) ask(contest, contender, &processes[i], &request, &reply);
+  }
 }
 
 bool contest_run_batch(struct contest *contest, double seconds) {
@@ -145,11 +156,12 @@ bool contest_run_batch(struct contest *contest, double seconds) {
     const size_t i = (turn + batch) % count;
     set_up(contest, &contest->contenders[i], &processes[i]);
   }
+  if (!all_calls_take(contest, ROUND_NS)) rehearse(contest, processes);
 
   struct request request = {.kind = REQUEST_TIME};
   request.run_ns =
       (int64_t)fmax(fmin(seconds * 1e9 / 6 / (double)count, ROUND_NS), SHORTEST_ROUND_NS);
-  request.warm_ns = all_calls_are_long(contest) ? 0 : request.run_ns * 2 / 5;
+  request.warm_ns = all_calls_take(contest, NEEDS_NO_WARM_UP_NS) ? 0 : request.run_ns * 2 / 5;
   const size_t rounds_before = batch ? (size_t)contest->batch_ends.items[batch - 1] : 0;
   const size_t fewest_rounds = request.warm_ns ? 2 : 1;
   size_t rounds = 0;

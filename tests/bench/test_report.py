@@ -42,7 +42,7 @@ class Exports(Case):
 
     @timed
     def test_gbench_cpu_time_counts_every_thread(self):
-        self.bench("--square 256 --threads 2 --vs none --time 0.1 --json r.json")
+        self.bench("--square 256 --threads 2 --vs none --json r.json")
         median = self.export("gbench")["benchmarks"][-3]
         self.assertAlmostEqual(median["cpu_time"] / median["real_time"], 2, delta=0.15)
 

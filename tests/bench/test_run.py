@@ -196,6 +196,12 @@ class Unreliable(Case):
         self.assertNotIn("geomean", run["summary"][0])
 
     @timed
+    def test_a_short_timing_on_an_idle_machine_is_seldom_unreliable(self):
+        options = "--square 256 --threads 2 --vs none --time 0.1 --json r.json"
+        tables = [self.bench(options).stdout for _ in range(20)]
+        self.assertLessEqual(sum("unreliable," in table for table in tables), 4)
+
+    @timed
     def test_a_busy_machine_gives_no_clean_ratio(self):
         cores = len(os.sched_getaffinity(0))
         for _ in range(cores):

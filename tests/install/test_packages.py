@@ -33,9 +33,10 @@ class Packages(Case):
         self.call(bench, *"try --runs 1 --json t.json --".split(), sys.executable, "-c", line)
         self.assertEqual(load("t.json")["libraries"]["gemmscope"]["reached_by"], "1 product")
         shutil.copy(prefix / "share/doc/gemmscope/docs/kernel.c", "kernel.c")
-        options = f"--subject mine=./kernel.c --square 128 --threads 1 {QUICK} --explain --json r.json"
+        options = "--subject mine=./kernel.c --square 128 --threads 1 --explain --json r.json"
         self.call(bench, *options.split())
         for entry in load("r.json")["results"][0]["libraries"].values():
+            self.assertIn("phases", entry, entry.get("not_sampled_because"))
             self.assertGreater(entry["phases"]["kernel"], 0.3)
 
     def assert_consumers_build(self, option):
