@@ -46,6 +46,7 @@ static void examine_result(struct session *session, struct result *result,
                                           .fastest_ns = samples_quantile(&speed->process_ns, 0)},
                               .traced = peer == session->engine ? traced : NULL,
                               .unit = result_unit(&session->run, result),
+                              .was_unstable = speed->unstable,
                               .seeks_causes = session->options->explain != NULL,
                               .allowance_s = fmax(least_allowance_s, session->seconds_a_shape),
                               .options = options_to_time(session, peer)});

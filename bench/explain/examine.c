@@ -5,11 +5,14 @@
 // Above this share of the peak, no change but more threads has room for a sure gain.
 static const double no_room_above = 0.93;
 
-// Tracing adds a twentieth or more to a short call, and a traced stretch can have bad luck.
-static bool resembles_timing(const struct call_group *group, double call_ns) {
+// Tracing adds a twentieth or more to a short call, and a traced stretch can have bad luck. If the
+// timing had it too, only the trace can show that threads lost their cores.
+static bool trace_stands_for_timing(const struct examination *e) {
   static const double shortest_call_ns = 20000;
   static const double most_slowdown = 1.3;
-  return call_ns >= shortest_call_ns && group->timelines_wall_ns <= most_slowdown * call_ns;
+  const double call_ns = e->patient.call_ns;
+  return e->traced && call_ns >= shortest_call_ns &&
+         (e->was_unstable || e->traced->timelines_wall_ns <= most_slowdown * call_ns);
 }
 
 static double threads_ns_of(const struct call_group *group, size_t call) {
@@ -161,7 +164,7 @@ struct explanation *examine(const struct examination *e) {
   const struct patient *patient = &e->patient;
   struct explanation *found = explanation_create();
   struct scope scope = {.problem = ""};
-  if (!e->traced || !resembles_timing(e->traced, patient->call_ns)) {
+  if (!trace_stands_for_timing(e)) {
     const struct operand_spec operands = contest_operands(patient->shape, patient->rotate_bytes);
     scope = scope_sample(patient->peer, &operands, patient->threads, patient->call_ns);
     take_sampled(&scope, found);

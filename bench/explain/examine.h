@@ -8,6 +8,7 @@ struct examination {
   struct patient patient;
   const struct call_group *traced;  // null if it is to be sampled
   struct unit unit;
+  bool was_unstable;  // the timing
   bool seeks_causes;
   double allowance_s;   // for trying remedies
   const char *options;  // that time this library again, in the same way
